@@ -118,7 +118,7 @@ Description describe(const char* device, const char* summary, const char* extens
           .device = device,
           .summary = summary,
           .needed_extensions = extension,
-          .promises = support::fold_promises & ~std::uint64_t{COLLRUN_PROMISES_FP32_ACCUMULATION},
+          .promises = support::fold_promises & ~COLLRUN_PROMISES_FP32_ACCUMULATION,
           .options = {
               integer_option("node_size", "emulate nodes of this many ranks inside each peer group; 0 for none", "0", 0,
                              kernels::max_ranks),

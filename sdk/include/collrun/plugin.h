@@ -1,18 +1,22 @@
-/* The contract between collrun (the host) and a plugin. C99; it needs no CUDA, NCCL or MPI header.
+/* The contract between collrun (the host) and a plugin. C99 on 64-bit Linux, with no CUDA, NCCL or MPI header.
  *
  * A plugin is a shared library that exports one function, collrun_get_plugin.
  *
  * Growth.    A struct that starts with `struct_size` only ever grows at its end. Whoever fills it sets `struct_size` to
  *            its sizeof. Zero in a later field always means "as before", so start from a zeroed struct. Before reading
  *            a field that a later minor version added, test COLLRUN_HAS_FIELD. Structs without `struct_size` are final.
+ *            Leave `reserved` fields zero, and do not read them. A host makes no call whose meaning depends on a field
+ *            that is newer than the plugin's `abi_minor`.
  * Ownership. The side that allocates frees. A plugin's tables and strings are static. What the host passes is borrowed
- *            for that call unless its comment gives it longer. Strings are NUL-terminated UTF-8.
+ *            for that call unless its comment gives it longer. Strings are NUL-terminated UTF-8. A pointer is null only
+ *            where its comment allows that, or where it stands for an array of no entries.
  * Threads.   Each rank has a host thread and an instance of its own. Ranks may share a process, so no rank's state may
  *            be global. "Collective" means that every rank makes that call, in the same order.
  * Errors.    A function returns a status and, unless that is COLLRUN_OK, writes the cause into `message`. No exception
- *            and no exit crosses this interface.
+ *            and no exit crosses this interface. After any failure the host may end without calling `destroy`.
  * CUDA.      The host makes the rank's device current before each call. A plugin never changes or resets the device,
  *            and reports its own launch errors, because cudaGetLastError is private to each copy of the runtime.
+ *            The host's memory may come from cuMemCreate, on which cudaIpcGetMemHandle fails: use `peers` instead.
  */
 #ifndef COLLRUN_PLUGIN_H
 #define COLLRUN_PLUGIN_H
@@ -28,6 +32,7 @@ extern "C" {
 #define COLLRUN_ABI_MAJOR 1
 #define COLLRUN_ABI_MINOR 0
 
+/* Whether whoever filled `*pointer`, which is a `type`, knew of `field`. */
 #define COLLRUN_HAS_FIELD(pointer, type, field) \
   ((pointer)->struct_size >= offsetof(type, field) + sizeof((pointer)->field))
 
@@ -151,7 +156,8 @@ typedef struct collrun_team {
   int32_t ranks_per_device;   /* Ranks that share those processors. All their blocks must be resident at once. */
 
   /* Both pointers work on the host and on the device. On CUDA they are mapped host memory, so poll rarely.
-   * Every wait should end once the abort word is not zero. After that the only call left is `destroy`. */
+   * Every wait should end once the abort word is not zero. After that the only call left is `destroy`. Another thread
+   * sets the word, so read it with an atomic or a volatile load. */
   const uint32_t* abort_word;
   collrun_wait_record* wait_record;
 } collrun_team;
@@ -208,8 +214,8 @@ typedef struct collrun_call {
   const collrun_buffer* send;
   const collrun_buffer* receive;
   void* stream;       /* A cudaStream_t; null on the CPU. */
-  const void* scalar; /* For mulsum: one element of the call's type. */
-  /* For alltoallv: one entry per rank, in elements. Displacements may leave gaps and need not ascend. */
+  const void* scalar; /* For mulsum: one element of the call's type. Null for other ops. */
+  /* For alltoallv only: one entry per rank, in elements. Displacements may leave gaps and need not ascend. */
   const uint64_t* send_counts;
   const uint64_t* send_displacements;
   const uint64_t* receive_counts;
@@ -226,10 +232,10 @@ typedef uint32_t collrun_option_kind;
 /* A setting that users change with --set NAME=VALUE. */
 typedef struct collrun_option {
   uint64_t struct_size;
-  const char* name; /* Letters, digits and _. */
-  const char* help;
+  const char* name;          /* Letters, digits and _. */
+  const char* help;          /* One line, or null. */
   const char* default_value; /* As a user would type it. */
-  const char* candidates;    /* Comma-separated: every value of a choice, or the numbers worth trying. */
+  const char* candidates;    /* Comma-separated: every value of a choice; for a number, those worth trying, or null. */
   int64_t minimum;
   int64_t maximum;
   collrun_option_kind kind;
@@ -238,9 +244,9 @@ typedef struct collrun_option {
 
 /* An option's value, which the host has checked. */
 typedef struct collrun_value {
-  int64_t integer; /* An integer; for a choice, its place among the candidates. */
-  double real;     /* A real or an integer. */
-  const char* text;
+  int64_t integer;  /* An integer; for a choice, its place among the candidates. */
+  double real;      /* A real or an integer. */
+  const char* text; /* Any kind, as a user would type it. */
 } collrun_value;
 
 /* ---- The host's services ----------------------------------------------------------------------------------------- */
@@ -249,7 +255,7 @@ typedef struct collrun_value {
 #define COLLRUN_LOG_WARNING 2
 
 /* One instance's link to the host, valid until its `destroy` returns. Call these on the rank's own thread, passing this
- * struct as `host`. The first three are collective and forbidden inside `launch`. `log` works anywhere. */
+ * struct as `host`. The first three are collective and forbidden inside `launch`. `log` works on any thread. */
 typedef struct collrun_host collrun_host;
 struct collrun_host {
   uint32_t abi_major;
@@ -261,7 +267,7 @@ struct collrun_host {
    * multicast pointer where the instance's symmetric buffers would. The host frees it after `destroy`. */
   collrun_status (*allocate_scratch)(const collrun_host* host, uint64_t bytes, const collrun_allocation** scratch,
                                      collrun_message* message);
-  /* Fills `all` with each rank's `bytes` bytes of host memory, in rank order. For set-up: it is slow. */
+  /* Fills `all` with each rank's `bytes` bytes of host memory, in rank order. All give one size. It is slow. */
   collrun_status (*all_gather)(const collrun_host* host, const void* mine, void* all, uint64_t bytes,
                                collrun_message* message);
   /* Joins the ranks' host threads. It waits for no stream. */
@@ -274,28 +280,28 @@ struct collrun_host {
 /* ---- Algorithms -------------------------------------------------------------------------------------------------- */
 
 /* Needs. The host skips an algorithm whose needs it cannot meet, or does not know, and says what would meet them. */
-#define COLLRUN_NEEDS_PEER_POINTERS 0x01u /* One peer group holds all ranks, and the buffers are symmetric. */
-#define COLLRUN_NEEDS_PEER_SCRATCH 0x02u  /* One peer group holds all ranks; the buffers may be any memory. */
-#define COLLRUN_NEEDS_MULTICAST 0x04u     /* Symmetric memory has a multicast pointer. */
-#define COLLRUN_NEEDS_UNREGISTERED 0x08u  /* The host passes plain buffers where it would pass symmetric ones. */
-#define COLLRUN_NEEDS_OWN_DEVICE 0x10u    /* No two ranks share a GPU. */
-#define COLLRUN_NEEDS_OWN_PROCESS 0x20u   /* No two ranks share a process. */
-#define COLLRUN_NEEDS_ONLY_INSTANCE 0x40u /* A rank never has two live instances of this plugin's algorithms. */
+#define COLLRUN_NEEDS_PEER_POINTERS UINT64_C(0x01) /* One peer group holds all ranks; buffers are symmetric. */
+#define COLLRUN_NEEDS_PEER_SCRATCH UINT64_C(0x02)  /* One peer group holds all ranks; buffers may be any memory. */
+#define COLLRUN_NEEDS_MULTICAST UINT64_C(0x04)     /* Symmetric memory has a multicast pointer. */
+#define COLLRUN_NEEDS_UNREGISTERED UINT64_C(0x08)  /* The host passes plain buffers in place of symmetric ones. */
+#define COLLRUN_NEEDS_OWN_DEVICE UINT64_C(0x10)    /* No two ranks share a GPU. */
+#define COLLRUN_NEEDS_OWN_PROCESS UINT64_C(0x20)   /* No two ranks share a process. */
+#define COLLRUN_NEEDS_ONLY_INSTANCE UINT64_C(0x40) /* A rank never has two live instances from this plugin. */
 
-/* Promises. The host asks for, and holds an algorithm to, only what it promises. */
-#define COLLRUN_PROMISES_IN_PLACE 0x01u
-#define COLLRUN_PROMISES_GRAPH_CAPTURE 0x02u
-#define COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS 0x04u
-#define COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN 0x08u
-#define COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE 0x10u /* An element's result depends on neither count nor index. */
-#define COLLRUN_PROMISES_FP32_ACCUMULATION 0x20u       /* 8- and 16-bit floats are rounded once, at the end. */
+/* Promises. The host asks for, and holds an algorithm to, only what it promises, and ignores unknown promises. */
+#define COLLRUN_PROMISES_IN_PLACE UINT64_C(0x01)
+#define COLLRUN_PROMISES_GRAPH_CAPTURE UINT64_C(0x02)
+#define COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS UINT64_C(0x04) /* Of an allreduce's result. */
+#define COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN UINT64_C(0x08)
+#define COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE UINT64_C(0x10) /* No result depends on the count or the index. */
+#define COLLRUN_PROMISES_FP32_ACCUMULATION UINT64_C(0x20)       /* 8- and 16-bit floats are rounded once, last. */
 /* Min and max ignore NaN unless every input is NaN, and put -0 below +0. Sums and products pass NaN on. */
-#define COLLRUN_PROMISES_NAN_AND_ZERO_RULES 0x40u
+#define COLLRUN_PROMISES_NAN_AND_ZERO_RULES UINT64_C(0x40)
 
 /* Traits. A host ignores those that it does not know. */
-#define COLLRUN_TRAIT_BASELINE 0x01u         /* Speed-ups are measured against it. */
-#define COLLRUN_TRAIT_BLOCKS_IN_LAUNCH 0x02u /* On CUDA, `launch` waits, so it is never gated or captured. */
-#define COLLRUN_TRAIT_USES_MULTICAST 0x04u   /* It takes a multicast pointer where there is one, and works without. */
+#define COLLRUN_TRAIT_BASELINE UINT64_C(0x01)         /* Speed-ups are measured against it. */
+#define COLLRUN_TRAIT_BLOCKS_IN_LAUNCH UINT64_C(0x02) /* On CUDA, `launch` waits. It is never gated or captured. */
+#define COLLRUN_TRAIT_USES_MULTICAST UINT64_C(0x04)   /* It uses multicast where there is any, and works without. */
 
 /* What `create` gets. The structs that it points to stay valid until `destroy` returns; it and its arrays do not. */
 typedef struct collrun_setup {
@@ -321,7 +327,7 @@ struct collrun_algorithm {
   const char* collective; /* COLLRUN_ALLREDUCE, ... */
   const char* device;     /* COLLRUN_DEVICE_CPU or COLLRUN_DEVICE_CUDA. */
   const char* summary;    /* One line for `collrun list`, or null. */
-  const void* data;       /* The plugin's own. */
+  const void* data;       /* The plugin's own, or null. */
 
   uint64_t needs;
   const char* needed_extensions; /* Comma-separated ids, or null. */
@@ -343,13 +349,14 @@ struct collrun_algorithm {
 
   /* Says whether calls of this shape work with this team and these option values: COLLRUN_OK, or COLLRUN_DECLINED with
    * the reason. With COLLRUN_OK the message may name the path that they take, for the row's label.
-   * Called at any time, with or without an instance. It answers alike on all ranks and does not communicate. */
+   * Called at any time, with or without an instance, and perhaps for one rank on behalf of all. So it answers alike on
+   * all ranks, keeps no state and does not communicate. */
   collrun_status (*supports)(const collrun_algorithm* algorithm, const collrun_team* team, const collrun_value* values,
                              const collrun_shape* shape, collrun_message* message);
 
   /* Collective. Makes the instance that then serves every supported type, op and size. It may allocate, register and
    * synchronise; its own work on the device is finished when it returns. The first `launch` follows with no barrier.
-   * If it fails or declines, it frees what it took, and `destroy` is not called. */
+   * All ranks decline, or none. If it fails or declines, it frees what it took, and `destroy` is not called. */
   collrun_status (*create)(const collrun_algorithm* algorithm, const collrun_setup* setup, collrun_instance** instance,
                            collrun_message* message);
 
@@ -385,13 +392,14 @@ typedef struct collrun_plugin {
   uint32_t abi_minor;
   uint64_t struct_size;
 
-  const char* name; /* Letters, digits and _. Used where the file's name, without lib and .so, is not such a name. */
-  const char* version;
+  const char* name;    /* Letters, digits and _. Used where the file's name, without lib and .so, is not such a name. */
+  const char* version; /* Any text, which the results record, or null. */
   uint64_t algorithm_count;
   const collrun_algorithm* const* algorithms;
 } collrun_plugin;
 
-/* The entry point. Called on one thread, in a process that may have no GPU: it must not start CUDA, MPI or a thread. */
+/* The entry point. Called on one thread, in a process that may have no GPU: it must not start CUDA, MPI or a thread,
+ * and nor may the library's constructors. Every call returns the same table. The library is never unloaded. */
 __attribute__((visibility("default"))) const collrun_plugin* collrun_get_plugin(void);
 
 #ifdef __cplusplus

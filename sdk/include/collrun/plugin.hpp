@@ -5,13 +5,19 @@
 //     static collrun::Support supports(const collrun::Query& query);
 //     explicit Ring(const collrun::Setup& setup);
 //     void launch(const collrun_call& call);
-//     // Optional: prepare(call), after_capture(), group_begin(), group_end(), and destroy() for clean-up that can
-//     fail.
 //   };
 //
-//   COLLRUN_PLUGIN(plugin, "ring", "1.0") { plugin.add<Ring>({.name = "simple", .collective = COLLRUN_ALLREDUCE, ...});
+//   COLLRUN_PLUGIN(plugin, "ring", "1.0") {
+//     plugin.add<Ring>({.name = "simple", .collective = COLLRUN_ALLREDUCE, .device = COLLRUN_DEVICE_CUDA});
 //   }
+//
+// These public methods are optional: prepare(call), after_capture(), group_begin() with group_end(), and destroy() for
+// clean-up that can fail. Any method may throw. The wrapper is compiled into the plugin, and is no part of the ABI.
 #pragma once
+
+#if __cplusplus <= 201703L
+#error "collrun/plugin.hpp needs C++20. Compile this file with -std=c++20, or use collrun/plugin.h."
+#endif
 
 #include <collrun/plugin.h>
 #include <collrun/error.hpp>
