@@ -39,8 +39,7 @@ std::string why_outside_promises(const CallSpec& call, const Algorithm& algorith
 }  // namespace
 
 std::string why_undefined(const CallSpec& call) {
-  const bool bitwise = call.op == COLLRUN_OP_AND || call.op == COLLRUN_OP_OR || call.op == COLLRUN_OP_XOR;
-  if (bitwise && find_type(call.type)->is_float()) return "and, or and xor are for integers only";
+  if (find_op(call.op)->is_bitwise && find_type(call.type)->is_float()) return "and, or and xor are for integers only";
   if (call.op == COLLRUN_OP_MAXLOC && call.type != COLLRUN_TYPE_DOUBLE) return "maxloc is for double only";
   if (!has_exact_inputs(call)) return "the type is too narrow to check with these scalars. Leave out --scalar-values";
   return {};

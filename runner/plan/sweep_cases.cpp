@@ -57,8 +57,7 @@ std::vector<CallSpec> unsized_calls(const Selection& selection, const Collective
                               : std::vector<collrun_op>{COLLRUN_OP_NONE};
   });
   vary(calls, &CallSpec::type, [&](const CallSpec& call) {
-    const bool bitwise = call.op == COLLRUN_OP_AND || call.op == COLLRUN_OP_OR || call.op == COLLRUN_OP_XOR;
-    const collrun_type usual = bitwise ? COLLRUN_TYPE_INT32 : COLLRUN_TYPE_FLOAT;
+    const collrun_type usual = find_op(call.op)->is_bitwise ? COLLRUN_TYPE_INT32 : COLLRUN_TYPE_FLOAT;
     return or_default<collrun_type>(selection.types, call.op == COLLRUN_OP_MAXLOC ? COLLRUN_TYPE_DOUBLE : usual);
   });
   vary(calls, &CallSpec::root, [&](const CallSpec& call) { return roots_of(selection, call); });

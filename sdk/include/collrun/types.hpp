@@ -25,6 +25,7 @@ struct TypeInfo {
 struct OpInfo {
   collrun_op code;
   std::string_view name;
+  bool is_bitwise = false;  ///< And so defined for integers only.
 };
 
 inline constexpr std::array<TypeInfo, 14> type_table{{
@@ -52,9 +53,9 @@ inline constexpr std::array<OpInfo, 11> op_table{{
     {COLLRUN_OP_MIN, "min"},
     {COLLRUN_OP_AVG, "avg"},
     {COLLRUN_OP_MULSUM, "mulsum"},
-    {COLLRUN_OP_AND, "and"},
-    {COLLRUN_OP_OR, "or"},
-    {COLLRUN_OP_XOR, "xor"},
+    {COLLRUN_OP_AND, "and", true},
+    {COLLRUN_OP_OR, "or", true},
+    {COLLRUN_OP_XOR, "xor", true},
     {COLLRUN_OP_MAXLOC, "maxloc"},
 }};
 
