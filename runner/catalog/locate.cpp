@@ -77,4 +77,19 @@ std::vector<fs::path> discover_plugins() {
   return files;
 }
 
+std::vector<std::string> plugin_files(const std::vector<std::string>& named) {
+  std::vector<std::string> files;
+  if (named.empty()) {
+    for (const fs::path& file : discover_plugins()) files.push_back(file);
+  }
+  for (const std::string& given : named) {
+    try {
+      files.push_back(locate_plugin(given));
+    } catch (const Failure&) {
+      continue;  // Loading it will say why.
+    }
+  }
+  return files;
+}
+
 }  // namespace collrun::runner

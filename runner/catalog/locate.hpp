@@ -19,4 +19,7 @@ std::filesystem::path locate_plugin(const std::string& given);
 /// Every .so in the plugin folders, folder by folder and then by name.
 std::vector<std::filesystem::path> discover_plugins();
 
+/// The files that a run with these values of --plugin would load, as far as they can be found.
+std::vector<std::string> plugin_files(const std::vector<std::string>& named);
+
 }  // namespace collrun::runner

@@ -117,17 +117,10 @@ int check_command(const std::vector<std::string>& words) {
   if (!flags.parse(words)) return 0;
   plan.selection = selection_flags.finish();
   finish_plan(plan);
-  const auto place = [](const std::string& path) {
-    std::error_code left_to_output_file;
-    return std::filesystem::weakly_canonical(std::filesystem::current_path() / path, left_to_output_file);
-  };
-  if (paths[0] && paths[1] && !place(*paths[0]).empty() && place(*paths[0]) == place(*paths[1])) {
-    fail(Exit::usage, "--json and --junit name the same file. Give each its own.");
-  }
-  std::optional<OutputFile> json;
-  std::optional<OutputFile> junit;
-  if (paths[0] && supervision.leads()) json.emplace(*paths[0], "--json", selection_flags.inputs());
-  if (paths[1] && supervision.leads()) junit.emplace(*paths[1], "--junit", selection_flags.inputs());
+  if (!supervision.leads()) paths = {};
+  OutputFiles outputs(selection_flags.inputs());
+  const std::optional<OutputFile> json = outputs.claim(paths[0], "--json");
+  const std::optional<OutputFile> junit = outputs.claim(paths[1], "--junit");
 
   Findings findings;
   const Outcome outcome = gather_findings(plan, supervision, findings);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "catalog/locate.hpp"
 #include "collectives/collective.hpp"
 #include "world/topology.hpp"
 
@@ -238,7 +239,7 @@ void SelectionFlags::finish_traffic() {
 }
 
 std::vector<std::string> SelectionFlags::inputs() const {
-  std::vector<std::string> paths = selection_.plugins;
+  std::vector<std::string> paths = plugin_files(selection_.plugins);
   if (matrix_path_) paths.push_back(*matrix_path_);
   return paths;
 }

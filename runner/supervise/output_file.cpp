@@ -48,10 +48,28 @@ bool replace_file(const std::filesystem::path& target, std::string_view text) {
   return false;
 }
 
+/// Unlike std::filesystem::equivalent, this also compares pipes and devices.
+bool is_same_file(const std::string& first, const std::string& second) {
+  struct stat one {};
+  struct stat other {};
+  return stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}
+
+/// The file that writing to `path` would change. Links are followed even where that file does not exist yet.
+std::filesystem::path end_of_links(std::filesystem::path path, std::error_code& error) {
+  constexpr int most_links = 40;
+  for (int link = 0; link < most_links && is_symlink(symlink_status(path, error)); ++link) {
+    path = path.parent_path() / read_symlink(path, error);
+  }
+  return weakly_canonical(path, error);
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path, std::string_view flag, const std::vector<std::string>& inputs)
-    : given_(path) {
+    : given_(path), flag_(flag) {
+  if (path.empty()) fail(Exit::usage, "{} needs the name of a file.", flag);
   const auto refuse = [&](std::string_view cause) {
     fail(Exit::usage, "{}: cannot write {}: {}. Choose another path.", flag, printable(path), cause);
   };
@@ -61,16 +79,21 @@ OutputFile::OutputFile(const std::string& path, std::string_view flag, const std
   if (is_directory(status) || path.ends_with('/')) refuse("it is a folder");
   if (exists(status) && access(path.c_str(), W_OK) != 0) refuse(std::strerror(errno));
   for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(path, input, error)) refuse("it is also an input");
+    if (is_same_file(path, input)) refuse("it is also an input");
   }
   is_stream_ = (exists(status) && !is_regular_file(status)) || path == "/dev/stdout" || path == "/dev/stderr";
   if (is_stream_) return;
 
-  target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  target_ = end_of_links(std::filesystem::absolute(path), error);
   if (error) refuse(error.message());
   const std::string trial = write_new_file(target_.parent_path(), ".collrun-", "", 0600);
   if (trial.empty()) refuse(std::strerror(errno));
   unlink(trial.c_str());
+}
+
+bool OutputFile::clashes_with(const OutputFile& other) const {
+  if (is_same_file(given_, "/dev/null")) return false;
+  return is_same_file(given_, other.given_) || (!is_stream_ && target_ == other.target_);
 }
 
 void OutputFile::write_interim(std::string_view text) const {
@@ -90,6 +113,17 @@ void OutputFile::write(std::string_view text) const {
   const std::string rescued = write_new_file(std::filesystem::temp_directory_path(ignored), "collrun-", text, 0600);
   fail(Exit::error, "cannot write {}: {}.{}", printable(given_), cause,
        rescued.empty() ? "" : " The results are in " + printable(rescued) + ".");
+}
+
+std::optional<OutputFile> OutputFiles::claim(const std::optional<std::string>& path, std::string_view flag) {
+  if (!path) return std::nullopt;
+  const OutputFile file(*path, flag, inputs_);
+  for (const OutputFile& earlier : claimed_) {
+    if (file.clashes_with(earlier)) {
+      fail(Exit::usage, "{} and {} name the same file. Give each its own.", earlier.flag(), flag);
+    }
+  }
+  return claimed_.emplace_back(file);
 }
 
 }  // namespace collrun::runner
