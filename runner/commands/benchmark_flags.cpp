@@ -47,6 +47,8 @@ BenchmarkFlags::BenchmarkFlags(Flags& flags) {
       "BENCHMARK_MIN_TIME");
   flags.toggle("--limit", "Where ranks share a device, compare with a plain copy of the least bytes",
                timing.with_limit);
+  flags.toggle("--rewrite", "On the CPU, write the inputs before each timed call and read the results after it",
+               rewrites);
   flags.value("--split", "host|host-pairs", "Run one group of ranks per host, or pair of hosts, at once",
               [this](const std::string& text) {
                 hosts_per_group = 1 + static_cast<int>(parse_choice(text, "--split", {"host", "host-pairs"}));

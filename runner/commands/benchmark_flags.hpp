@@ -33,6 +33,7 @@ struct BenchmarkFlags {
   NameFilter filter;
   int hosts_per_group = 0;  ///< 0 without --split.
   double min_bus_bandwidth = 0;
+  bool rewrites = false;
   bool list_only = false;
   std::string format = "console";
   std::string out;

@@ -129,7 +129,11 @@ int run_command(const std::vector<std::string>& words) {
   Supervision supervision;
   add_supervision_flags(flags, supervision);
   if (!flags.parse(words)) return 0;
-  const Selection selection = selection_flags.finish();
+  Selection selection = selection_flags.finish();
+  selection.rewrites = benchmark.rewrites;
+  if (selection.rewrites && benchmark.timing.with_limit) {
+    fail(Exit::usage, "--limit times its copy on untouched buffers, so it cannot judge --rewrite. Use one of them.");
+  }
   if (benchmark.hosts_per_group > 0 && benchmark.timing.with_limit) {
     fail(Exit::usage, "--limit cannot be combined with --split. Use one of them.");
   }

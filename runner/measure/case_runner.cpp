@@ -86,7 +86,8 @@ std::optional<double> CaseRunner::carry_out(const Order& order) {
   }
 
   const Batch calls = batch(order.index);
-  const VisitResult result = visit(stage_, one, {calls, order.samples, selection_.seed, state.visits++});
+  const VisitResult result =
+      visit(stage_, one, {calls, order.samples, selection_.seed, state.visits++, selection_.rewrites});
   if (!result.damage.empty()) {
     const std::string command = repeat_command(one, selection_, stage_.world().team().process_size);
     send("wrong",

@@ -27,6 +27,7 @@ std::string sharing_text(const World& world) {
 }
 
 std::string timing_text(const Selection& selection, const World& world) {
+  if (selection.rewrites) return "host clock; single calls on rewritten buffers; slowest rank";
   if (!world.on_gpu()) return "host clock; back-to-back calls on warm buffers; slowest rank";
   return fmt::format("CUDA events; {} launch; back-to-back calls on warm buffers; slowest rank",
                      selection.graph_replays > 0 ? "graph" : "stream");

@@ -4,6 +4,7 @@
 
 #include "base/mix.hpp"
 #include "collectives/collective.hpp"
+#include "measure/common_start.hpp"
 #include "validate/call_pattern.hpp"
 #include "validate/checked_call.hpp"
 #include "validate/diagnosis.hpp"
@@ -26,11 +27,11 @@ std::uint64_t first_call_number(const Case& one, std::uint64_t visit_number) {
 
 class RankVisit {
  public:
-  RankVisit(Workbench& workbench, Instance& instance, Link& link, const Case& one, const VisitPlan& plan)
+  RankVisit(Workbench& workbench, Instance& instance, World& world, const Case& one, const VisitPlan& plan)
       : workbench_(workbench),
         rank_(workbench.rank()),
         instance_(instance),
-        link_(link),
+        world_(world),
         plan_(plan),
         checked_(workbench, one.call, instance.algorithm(), plan.seed),
         call_number_(first_call_number(one, plan.number)) {}
@@ -43,7 +44,7 @@ class RankVisit {
       single_ = instance_.capture(checked_.call(), 1);
       if (!passes()) return;
     }
-    if (plan_.samples > 0) time_samples();
+    if (plan_.samples > 0) plan_.rewrites ? time_rewritten_samples() : time_samples();
     passes();
   }
 
@@ -66,7 +67,7 @@ class RankVisit {
       checked_.check();
     }
     tallies = gather_tallies(workbench_);
-    link_.beat();
+    world_.link().beat();
     return tallies.empty();
   }
 
@@ -94,14 +95,31 @@ class RankVisit {
       rank_.enter(Phase::finished);
       const std::vector<double> all = rank_.all_gather(mine);
       seconds += *std::max_element(all.begin(), all.end());
-      link_.beat();
+      world_.link().beat();
     }
+  }
+
+  /// The data stays that of the last check. What the reads find wrong, the next check reports.
+  void time_rewritten_samples() {
+    CommonStart timer(world_, rank_);
+    const auto time_calls = [&](std::uint64_t calls) {
+      for (std::uint64_t done = 0; done < calls; ++done) {
+        checked_.rewrite_inputs();
+        timer.time([&] { instance_.launch(checked_.call()); });
+        checked_.check_results();
+      }
+      world_.link().beat();
+      return timer.take_seconds();
+    };
+    // A check leaves other lines in the caches than these steps do.
+    time_calls(1);
+    for (std::uint64_t done = 0; done < plan_.samples; ++done) seconds += time_calls(plan_.batch.calls);
   }
 
   Workbench& workbench_;
   Rank& rank_;
   Instance& instance_;
-  Link& link_;
+  World& world_;
   const VisitPlan& plan_;
   CheckedCall checked_;
   std::uint64_t call_number_;
@@ -124,7 +142,7 @@ VisitResult visit(Stage& stage, const Case& one, const VisitPlan& plan) {
   VisitResult result;
   stage.each_rank(*one.variant, [&](Workbench& workbench, Instance& instance) {
     {
-      RankVisit mine(workbench, instance, world.link(), one, plan);
+      RankVisit mine(workbench, instance, world, one, plan);
       mine.run();
       if (workbench.rank().member == 0) {
         result = {

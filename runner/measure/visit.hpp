@@ -23,6 +23,7 @@ struct VisitPlan {
   std::uint64_t samples = 0;  ///< With none, the case is only checked.
   std::uint64_t seed = 0;
   std::uint64_t number = 0;  ///< Of this visit to the case. Each gets new data.
+  bool rewrites = false;     ///< Each rank writes its input before every timed call, and reads its result after it.
 };
 
 /// The same in every process.

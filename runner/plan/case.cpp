@@ -100,6 +100,7 @@ std::string repeat_command(const Case& one, const Selection& selection, int rank
     add("--scalar-values", call.scalar_rule == ScalarRule::rank ? "rank" : "rank+1");
   }
   if (call.graph) add("-G", std::to_string(selection.graph_replays));
+  if (selection.rewrites) command += " --rewrite";
   for (const auto& [option, value] : one.variant->changed()) add("--set", fmt::format("{}={}", option, value));
   add("--seed", std::to_string(selection.seed));
   return command;

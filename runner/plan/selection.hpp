@@ -53,6 +53,7 @@ struct Selection {
   ScalarRule scalar_rule = ScalarRule::one_or_two;
   TrafficChoice traffic;
   std::uint64_t graph_replays = 0;  ///< 0 launches on the stream.
+  bool rewrites = false;            ///< Time single calls, on buffers that the ranks use in between.
   std::uint64_t seed = 1;
   int group = -1;  ///< Under --split, that of this process.
 };

@@ -149,6 +149,9 @@ std::vector<Case> sweep_cases(const Selection& selection, Lineup& lineup, World&
   if (selection.graph_replays > 0 && !world.on_gpu()) {
     lineup.notes.emplace_back("-G has no effect, because the CPU has no graphs.");
   }
+  if (selection.rewrites && world.on_gpu()) {
+    fail(Exit::usage, "--rewrite times calls on the CPU only, and this run is on CUDA. Add --device cpu, or drop it.");
+  }
   CaseList list(selection, lineup, world, wanted);
   for (const Collective* collective : all_collectives()) list.add_collective(*collective);
   std::vector<std::string> names;

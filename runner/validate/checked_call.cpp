@@ -45,16 +45,16 @@ CheckedCall::CheckedCall(Workbench& workbench, const CallSpec& spec, const Algor
       bound_(workbench, spec, algorithm),
       seed_(seed),
       error_bound_(algorithm.table.error_bound),
-      value_bytes_(find_type(spec.type)->bytes) {
-  const std::vector<Span> inputs = spans_of(bound_.layout().inputs, call().send->local, Role::send);
-  const std::vector<Span> results = spans_of(bound_.layout().results, call().receive->local, Role::result);
+      value_bytes_(find_type(spec.type)->bytes),
+      inputs_(spans_of(bound_.layout().inputs, call().send->local, Role::send)),
+      results_(spans_of(bound_.layout().results, call().receive->local, Role::result)) {
   if (spec.in_place) {
-    lay_out_in_place(inputs, results);
+    lay_out_in_place(inputs_, results_);
   } else {
-    lay_out_apart(inputs, results);
+    lay_out_apart(inputs_, results_);
   }
-  append(before_, inputs);
-  append(after_, results);
+  append(before_, inputs_);
+  append(after_, results_);
   if (spec.op == COLLRUN_OP_MULSUM && spec.scalar_on_device) {
     before_.push_back({.data = static_cast<std::byte*>(workbench.scalar()),
                        .count = 1,
@@ -103,6 +103,10 @@ void CheckedCall::check_surroundings() {
 }
 
 void CheckedCall::check() { workbench_.painter().compare(pattern_, after_, call_number_); }
+
+void CheckedCall::rewrite_inputs() { workbench_.painter().paint(pattern_, inputs_); }
+
+void CheckedCall::check_results() { workbench_.painter().compare(pattern_, results_, call_number_); }
 
 std::vector<Span> CheckedCall::spans_of(const std::vector<Segment>& segments, void* buffer, Role role) const {
   const std::uint64_t values = spec_.element_bytes() / value_bytes_;

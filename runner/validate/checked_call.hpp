@@ -32,6 +32,11 @@ class CheckedCall {
   /// Like `check`, but only the guards and the gaps, for a caller that put in data of its own.
   void check_surroundings();
 
+  /// After a `fill`: writes its inputs again, and nothing else.
+  void rewrite_inputs();
+  /// Like `check`, but reads only the results.
+  void check_results();
+
   /// Like `fill`, but with the complement of each input: the buffers of a rank that has yet to enter the call.
   void withhold(std::uint64_t call_number);
   /// After `withhold`, right before the launch: checks that nothing was written meanwhile, and fills the buffers.
@@ -61,6 +66,8 @@ class CheckedCall {
   std::uint64_t seed_;
   double error_bound_;
   std::uint64_t value_bytes_;
+  std::vector<Span> inputs_;
+  std::vector<Span> results_;
   std::vector<Span> before_;
   std::vector<Span> after_;
   Pattern pattern_;

@@ -78,6 +78,13 @@ TEST(GpuLargeCounts, int8_allreduce_and_alltoallv_validate_above_2_to_the_31_ele
   EXPECT_EQ(report.validated.size(), 2U);
 }
 
+TEST(GpuRewrite, is_refused_with_its_cure) {
+  if (!has_gpu()) GTEST_SKIP() << no_gpu;
+  const Finished run = run_collrun(words("--plugin ar_lsa --sizes 8 --rewrite"));
+  EXPECT_EQ(run.status, 6) << run;
+  EXPECT_PRED2(contains, run.err, "--device cpu");
+}
+
 TEST(GpuNccl, its_results_pass_for_every_type_and_op) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   if (!COLLRUN_HAS_NCCL) GTEST_SKIP() << "needs NCCL";

@@ -58,6 +58,18 @@ TEST(WrongResult, is_found_when_it_begins_only_during_the_timed_calls) {
   EXPECT_FALSE(report.validated.contains(flawed_case("wrong_when_timed", 1024)));
 }
 
+TEST(Rewrite, reads_the_result_of_every_timed_call) {
+  EXPECT_EQ(run_flawed("wrong_once").finished.status, 0);
+  const RunReport report = run_flawed("wrong_once", "--rewrite");
+  EXPECT_EQ(report.finished.status, 7) << report.finished;
+  EXPECT_PRED2(contains, report.errors.at(flawed_case("wrong_once", 1024)), " --rewrite");
+}
+
+TEST(Rewrite, writes_the_input_before_every_timed_call) {
+  const RunReport report = run_flawed("spoils_send_once", "--rewrite");
+  EXPECT_TRUE(report.validated.contains(flawed_case("spoils_send_once", 1024))) << report.finished;
+}
+
 TEST(WrongResult, includes_a_write_past_the_end_and_a_changed_send_buffer) {
   EXPECT_TRUE(
       contains(run_flawed("overrun").errors.at(flawed_case("overrun", 1024)), "guard after the receive buffer"));

@@ -87,6 +87,15 @@ TEST(Run, the_limit_is_a_counter) {
   EXPECT_GT(report.entries.at(0).numbers.at("percent_of_limit"), 0);
 }
 
+TEST(Rewrite, is_named_in_the_header_and_the_context_and_works_in_place) {
+  const RunReport report = run_and_read(plain_c("--sizes 8,64K --placement both --ranks 3 --rewrite"));
+  ASSERT_EQ(report.finished.status, 0) << report.finished;
+  EXPECT_EQ(report.validated.size(), 4);
+  EXPECT_EQ(report.context.at("timing"), "host clock; single calls on rewritten buffers; slowest rank");
+  EXPECT_PRED2(contains, report.finished.out, report.context.at("timing"));
+  EXPECT_EQ(run_collrun(plain_c("--rewrite --limit")).status, 6);
+}
+
 TEST(Run, a_reason_to_skip_is_listed_once) {
   const Finished run = run_collrun(plain_c("-d float,double,half --sizes 8,16,32"));
   ASSERT_EQ(run.status, 0) << run;

@@ -15,8 +15,10 @@ enum Flaw {
   /* In calls of more than 100 elements. */
   wrong_data,
   wrong_when_timed,
+  wrong_once,
   overrun,
   spoils_send,
+  spoils_send_once,
   hangs,
   ignores_abort,
   crashes,
@@ -98,9 +100,13 @@ static collrun_status create(const collrun_algorithm* algorithm, const collrun_s
 
 static void spoil(collrun_instance* self, const collrun_call* call) {
   float* result = call->receive->local;
-  if (flaw == wrong_data || (flaw == wrong_when_timed && ++self->large_calls > 20)) result[7] = result[9] = 0.5F;
+  const uint64_t number = ++self->large_calls;
+  if (flaw == wrong_data || (flaw == wrong_when_timed && number > 20) || (flaw == wrong_once && number == 20)) {
+    result[7] = result[9] = 0.5F;
+  }
   if (flaw == overrun) result[call->shape->count] = 0;
   if (flaw == spoils_send) *(float*)call->send->local = 0;
+  if (flaw == spoils_send_once && number == 20) *(float*)call->send->local = 0.5F;
 }
 
 static collrun_status launch(collrun_instance* self, const collrun_call* call, collrun_message* message) {
