@@ -10,12 +10,16 @@
 #include "base/text.hpp"
 #include "world/cuda/handles.hpp"
 #include "world/nccl.hpp"
+#include "world/nccl/library.hpp"
 #include "world/nccl/window_pointers.hpp"
 
 namespace collrun::runner {
 namespace {
 
-using NcclCommunicator = Owned<ncclComm_t, ncclCommDestroy>;
+void destroy_nccl_communicator(ncclComm_t communicator) { COLLRUN_NCCL(ncclCommDestroy)(communicator); }
+void free_nccl_memory(void* memory) { COLLRUN_NCCL(ncclMemFree)(memory); }
+
+using NcclCommunicator = Owned<ncclComm_t, destroy_nccl_communicator>;
 
 class NcclRanks final : public Nccl {
  public:
@@ -40,8 +44,8 @@ class NcclRanks final : public Nccl {
   Memory allocate_plain(std::uint64_t bytes) override {
     const std::scoped_lock one_at_a_time(mutex_);
     void* memory = nullptr;
-    check_nccl(ncclMemAlloc(&memory, bytes), "allocating " + rounded_size(static_cast<double>(bytes)));
-    return {memory, Release<ncclMemFree>()};
+    check_nccl(COLLRUN_NCCL(ncclMemAlloc)(&memory, bytes), "allocating " + rounded_size(static_cast<double>(bytes)));
+    return {memory, Release<free_nccl_memory>()};
   }
 
   std::unique_ptr<Block> allocate(Rank& rank, std::uint64_t bytes) override {
@@ -49,14 +53,14 @@ class NcclRanks final : public Nccl {
     Memory plain = allocate_plain(bytes);
     rank.barrier();
     ncclWindow_t window = nullptr;
-    check_nccl(ncclCommWindowRegister(communicator, plain.get(), bytes, &window, NCCL_WIN_COLL_SYMMETRIC),
+    check_nccl(COLLRUN_NCCL(ncclCommWindowRegister)(communicator, plain.get(), bytes, &window, NCCL_WIN_COLL_SYMMETRIC),
                "registering a window");
     if (window == nullptr) fail(Exit::communication, "NCCL gave no window. Check that NCCL_WIN_ENABLE is not 0.");
     Memory registered(plain.release(), [this, communicator, window](void* memory) {
       if (std::uncaught_exceptions() > 0) return;
       const std::scoped_lock one_at_a_time(mutex_);
-      ncclCommWindowDeregister(communicator, window);
-      ncclMemFree(memory);
+      COLLRUN_NCCL(ncclCommWindowDeregister)(communicator, window);
+      free_nccl_memory(memory);
     });
 
     std::vector<void*> peers = window_pointers(communicator, window, support_, *rank.device);
@@ -75,8 +79,8 @@ class NcclRanks final : public Nccl {
 };
 
 std::string nccl_error_text(ncclResult_t status) {
-  const std::string detail = printable(ncclGetLastError(nullptr));
-  return ncclGetErrorString(status) + (detail.empty() ? "" : "; " + detail);
+  const std::string detail = printable(COLLRUN_NCCL(ncclGetLastError)(nullptr));
+  return COLLRUN_NCCL(ncclGetErrorString)(status) + (detail.empty() ? "" : "; " + detail);
 }
 
 }  // namespace
@@ -89,11 +93,15 @@ int nccl_header_version() { return NCCL_VERSION_CODE; }
 
 int nccl_library_version() {
   int version = 0;
-  ncclGetVersion(&version);
+  if (why_nccl_cannot_load().empty()) COLLRUN_NCCL(ncclGetVersion)(&version);
   return version;
 }
 
 NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Processes& processes) {
+  const std::vector<int> loaded = processes.exchange(why_nccl_cannot_load().empty() ? 1 : 0);
+  if (std::count(loaded.begin(), loaded.end(), 0) > 0) {
+    return {.why_not = "libnccl.so.2 cannot be loaded. Install NCCL on every host, or add it to LD_LIBRARY_PATH"};
+  }
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
   if (const int sharing = topology.shared_devices.largest(); sharing > 1) {
     if (nccl_library_version() < NCCL_VERSION(2, 30, 0)) {
@@ -107,7 +115,7 @@ NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Pro
   }
 
   ncclUniqueId id{};
-  if (processes.index() == 0) check_nccl(ncclGetUniqueId(&id), "starting");
+  if (processes.index() == 0) check_nccl(COLLRUN_NCCL(ncclGetUniqueId)(&id), "starting");
   processes.broadcast(&id, sizeof id);
 
   const auto gpu_of = [&](std::size_t member) {
@@ -116,15 +124,15 @@ NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Pro
   std::vector<ncclComm_t> created(static_cast<std::size_t>(topology.process_size));
   const std::size_t share = created.size() / static_cast<std::size_t>(starters);
   const auto create_share = [&](std::size_t first) {
-    check_nccl(ncclGroupStart(), "starting");
+    check_nccl(COLLRUN_NCCL(ncclGroupStart)(), "starting");
     for (std::size_t member = first; member < first + share; ++member) {
       ncclConfig_t own = config;
       check_cuda(cudaSetDevice(gpu_of(member)), "opening a GPU");
-      check_nccl(
-          ncclCommInitRankConfig(&created[member], topology.size(), id, first_rank + static_cast<int>(member), &own),
-          "creating a communicator");
+      check_nccl(COLLRUN_NCCL(ncclCommInitRankConfig)(&created[member], topology.size(), id,
+                                                      first_rank + static_cast<int>(member), &own),
+                 "creating a communicator");
     }
-    return ncclGroupEnd();
+    return COLLRUN_NCCL(ncclGroupEnd)();
   };
   std::vector<std::future<ncclResult_t>> others;
   for (std::size_t first = share; first < created.size(); first += share) {

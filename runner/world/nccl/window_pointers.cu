@@ -1,26 +1,35 @@
 #include <nccl_device.h>
 
 #include "world/cuda/handles.hpp"
+#include "world/nccl/library.hpp"
 #include "world/nccl/window_pointers.hpp"
 
 namespace collrun::runner {
+namespace {
+
+int peer_count_of(ncclComm_t communicator) {
+  return nccl_function<ncclTeam_t(ncclComm_t)>("ncclTeamLsa")(communicator).nRanks;  // The name is overloaded.
+}
+
+}  // namespace
 
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 29, 2)
 
 WindowSupport probe_windows(ncclComm_t communicator, bool try_multicast) {
   ncclCommProperties_t properties = NCCL_COMM_PROPERTIES_INITIALIZER;
-  check_nccl(ncclCommQueryProperties(communicator, &properties), "reading the communicator's properties");
+  check_nccl(COLLRUN_NCCL(ncclCommQueryProperties)(communicator, &properties), "reading the communicator's properties");
   if (!properties.deviceApiSupport) return {};
-  return {ncclTeamLsa(communicator).nRanks, try_multicast && properties.multimemSupport};
+  return {peer_count_of(communicator), try_multicast && properties.multimemSupport};
 }
 
 std::vector<void*> window_pointers(ncclComm_t, ncclWindow_t window, const WindowSupport& support, Device&) {
   std::vector<void*> pointers(support.peer_count + 1);
   for (int peer = 0; peer < support.peer_count; ++peer) {
-    check_nccl(ncclGetLsaDevicePointer(window, 0, peer, &pointers[peer]), "reading a peer's pointer");
+    check_nccl(COLLRUN_NCCL(ncclGetLsaDevicePointer)(window, 0, peer, &pointers[peer]), "reading a peer's pointer");
   }
   if (support.multicast) {
-    check_nccl(ncclGetLsaMultimemDevicePointer(window, 0, &pointers.back()), "reading a multicast pointer");
+    check_nccl(COLLRUN_NCCL(ncclGetLsaMultimemDevicePointer)(window, 0, &pointers.back()),
+               "reading a multicast pointer");
   }
   return pointers;
 }
@@ -39,13 +48,13 @@ __global__ void read_window_kernel(ncclWindow_t window, ncclDevComm device_commu
 ncclResult_t create_device_communicator(ncclComm_t communicator, bool multicast, ncclDevComm& created) {
   ncclDevCommRequirements requirements{};
   requirements.lsaMultimem = multicast;
-  return ncclDevCommCreate(communicator, &requirements, &created);
+  return COLLRUN_NCCL(ncclDevCommCreate)(communicator, &requirements, &created);
 }
 
 bool can_create(ncclComm_t communicator, bool multicast) {
   ncclDevComm created{};
   if (create_device_communicator(communicator, multicast, created) != ncclSuccess) return false;
-  check_nccl(ncclDevCommDestroy(communicator, &created), "destroying a device communicator");
+  check_nccl(COLLRUN_NCCL(ncclDevCommDestroy)(communicator, &created), "destroying a device communicator");
   return true;
 }
 
@@ -54,9 +63,9 @@ bool can_create(ncclComm_t communicator, bool multicast) {
 WindowSupport probe_windows(ncclComm_t communicator, bool try_multicast) {
   // The layout of the device structs changes from one patch release to the next.
   int loaded = 0;
-  ncclGetVersion(&loaded);
+  COLLRUN_NCCL(ncclGetVersion)(&loaded);
   if (loaded != NCCL_VERSION_CODE || !can_create(communicator, false)) return {};
-  return {ncclTeamLsa(communicator).nRanks, try_multicast && can_create(communicator, true)};
+  return {peer_count_of(communicator), try_multicast && can_create(communicator, true)};
 }
 
 std::vector<void*> window_pointers(ncclComm_t communicator, ncclWindow_t window, const WindowSupport& support,
@@ -70,7 +79,7 @@ std::vector<void*> window_pointers(ncclComm_t communicator, ncclWindow_t window,
                                                                               static_cast<void**>(found.get()));
   check_cuda(cudaGetLastError(), "launching the kernel that reads a window");
   device.read(pointers.data(), found.get(), bytes);
-  check_nccl(ncclDevCommDestroy(communicator, &created), "destroying a device communicator");
+  check_nccl(COLLRUN_NCCL(ncclDevCommDestroy)(communicator, &created), "destroying a device communicator");
   return pointers;
 }
 
