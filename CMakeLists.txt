@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(collrun VERSION 1.0.0 LANGUAGES C CXX
+project(collrun VERSION 1.0.0 LANGUAGES NONE
         DESCRIPTION "Loads collective kernels, proves them right and times them beside NCCL and MPI")
 
 option(COLLRUN_BUILD_RUNNER "Build the collrun program" ${PROJECT_IS_TOP_LEVEL})
@@ -8,7 +8,9 @@ option(COLLRUN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(COLLRUN_SHORT_TYPE_LIST "Compile the kernels for a few element types only, for quick builds" OFF)
 set(COLLRUN_SANITIZER "" CACHE STRING "thread or address: compile host code with that sanitizer")
 
-if(COLLRUN_BUILD_RUNNER OR COLLRUN_BUILD_PLUGINS OR COLLRUN_BUILD_TESTS)
+# A project that fetches only the SDK needs none of this.
+if(PROJECT_IS_TOP_LEVEL OR COLLRUN_BUILD_RUNNER OR COLLRUN_BUILD_PLUGINS OR COLLRUN_BUILD_TESTS)
+  enable_language(C CXX)
   include(sdk/cmake/toolkits.cmake)
   include(sdk/cmake/build_settings.cmake)
 endif()
@@ -24,4 +26,10 @@ endif()
 if(COLLRUN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PROJECT_IS_TOP_LEVEL OR COLLRUN_BUILD_RUNNER)
+  include(sdk/cmake/install_rules.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(sdk/cmake/packages.cmake)
 endif()

@@ -1,4 +1,6 @@
 add_library(collrun_kernels INTERFACE)
 add_library(collrun::kernels ALIAS collrun_kernels)
+set_target_properties(collrun_kernels PROPERTIES EXPORT_NAME kernels)
 target_include_directories(collrun_kernels INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_compile_features(collrun_kernels INTERFACE cxx_std_20)
+target_compile_options(collrun_kernels INTERFACE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>")

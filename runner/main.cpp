@@ -24,7 +24,7 @@ struct Subcommand {
 };
 
 constexpr std::array subcommands{Subcommand{"run", run_command}, Subcommand{"list", list_command},
-                                 Subcommand{"check", check_command}};
+                                 Subcommand{"check", check_command}, Subcommand{"new", new_command}};
 
 void prepare_process() {
   // A kernel that is loaded at its first launch may wait for running kernels, which wait for it.

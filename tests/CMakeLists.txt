@@ -24,6 +24,32 @@ function(collrun_add_test name)
   endif()
 endfunction()
 
+# collrun_add_python_tests(MODULES file.py... LABEL label [ENVIRONMENT modification...])
+#
+# Each test method of these unittest modules becomes a CTest test. A class whose name starts with Gpu has the label gpu.
+function(collrun_add_python_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "LABEL" "MODULES;ENVIRONMENT")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arg_MODULES})
+  foreach(file IN LISTS arg_MODULES)
+    cmake_path(GET file STEM module)
+    file(STRINGS "${file}" lines REGEX "^(class |    def test_)")
+    foreach(line IN LISTS lines)
+      if(line MATCHES "^class ([A-Za-z]+)")
+        set(class ${CMAKE_MATCH_1})
+        continue()
+      endif()
+      string(REGEX REPLACE "^ +def test_([a-z0-9_]+).*" "\\1" method "${line}")
+      add_test(NAME ${class}.${method} COMMAND Python3::Interpreter -B -m unittest ${module}.${class}.test_${method}
+               WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+      set_tests_properties(${class}.${method} PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600
+                           ENVIRONMENT_MODIFICATION "${arg_ENVIRONMENT}" SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=1\\)")
+      if(class MATCHES "^Gpu")
+        set_property(TEST ${class}.${method} APPEND PROPERTY LABELS gpu)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
 file(GLOB folder_lists CONFIGURE_DEPENDS "*/CMakeLists.txt")
 foreach(folder_list IN LISTS folder_lists)
   cmake_path(GET folder_list PARENT_PATH folder)

@@ -9,6 +9,7 @@ namespace collrun::runner {
 int run_command(const std::vector<std::string>& words);
 int check_command(const std::vector<std::string>& words);
 int list_command(const std::vector<std::string>& words);
+int new_command(const std::vector<std::string>& words);
 
 /// `program` is the name of one of nccl-tests' programs.
 int perf_command(const std::string& program, const std::vector<std::string>& words);

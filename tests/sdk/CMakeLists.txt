@@ -1,10 +1,25 @@
-# This check happens while building.
-add_library(abi_layout OBJECT abi_layout.c)
+# These checks happen while building.
+file(CONFIGURE OUTPUT abi_layout.cpp CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/abi_layout.c\"\n" @ONLY)
+add_library(abi_layout OBJECT abi_layout.c "${CMAKE_CURRENT_BINARY_DIR}/abi_layout.cpp")
 target_link_libraries(abi_layout PRIVATE collrun::sdk)
+add_library(abi_frozen OBJECT abi_layout.c abi_1_0/plugin.c)
+target_include_directories(abi_frozen PRIVATE abi_1_0)
+set_target_properties(abi_layout abi_frozen PROPERTIES UNITY_BUILD OFF CXX_STANDARD 11)
 target_compile_options(abi_layout PRIVATE -pedantic -Wpadded -Werror)
+target_compile_options(abi_frozen PRIVATE -pedantic -Wpadded -Werror)
 
-if(COLLRUN_BUILD_RUNNER)
-  add_subdirectory("${PROJECT_SOURCE_DIR}/sdk/example" example)
-  add_test(NAME SdkExample.validates
-           COMMAND collrun --plugin "$<TARGET_FILE:example>" --ranks 3 --sizes 0,4,4100 --placement both --validate-only)
+if(NOT COLLRUN_BUILD_RUNNER)
+  return()
 endif()
+
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  collrun_add_python_tests(MODULES "${CMAKE_CURRENT_SOURCE_DIR}/abi_test.py" LABEL sdk)
+endif()
+
+# tests/package builds the starters as their users do. This puts their host code under CI's warnings and clang-tidy.
+set(starters "${PROJECT_SOURCE_DIR}/sdk/starters")
+add_library(starters OBJECT "${starters}/c/plugin.c" "${starters}/c++/plugin.cpp" "${starters}/cuda/plugin.cpp")
+target_link_libraries(starters PRIVATE collrun::sdk)
+target_compile_options(starters PRIVATE -O0)
+set_target_properties(starters PROPERTIES UNITY_BUILD OFF)
