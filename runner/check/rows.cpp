@@ -35,8 +35,9 @@ std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, Rows rows, std
   if (choice.matrix) {
     return std::make_shared<Traffic>(Traffic::from_matrix(call.ranks, *choice.matrix, choice.matrix_scale));
   }
-  if (choice.spread != 1 || call.ranks > max_tabulated_ranks) {
-    const double spread = choice.spread == 1 && rows == Rows::even ? 0 : choice.spread;
+  const double given = choice.spreads.front();
+  if (given != 1 || call.ranks > max_tabulated_ranks) {
+    const double spread = given == 1 && rows == Rows::even ? 0 : given;
     return std::make_shared<Traffic>(Traffic::generated(call.ranks, call.count * ranks * call.element_bytes(), spread));
   }
 

@@ -139,7 +139,7 @@ std::string check_flags(const Attempt& attempt, int ranks_per_process) {
   } else {
     add("--sizes", list_of(selection.sizes, [](std::uint64_t size) { return std::to_string(size); }));
   }
-  if (traffic.spread != 1) add("--spread", fmt::format("{}", traffic.spread));
+  if (traffic.spreads.front() != 1) add("--spread", spread_text(traffic.spreads.front()));
   if (traffic.scattered) add("--layout", "scattered");
   add("--seed", std::to_string(selection.seed));
   return flags;

@@ -49,6 +49,10 @@ BenchmarkFlags::BenchmarkFlags(Flags& flags) {
                timing.with_limit);
   flags.toggle("--rewrite", "On the CPU, write the inputs before each timed call and read the results after it",
                rewrites);
+  flags.toggle("--footprint", "Add each algorithm's device memory per rank to the JSON counters",
+               timing.with_footprint);
+  flags.toggle("--interleave-rivals", "Repeat one call at a time, with its algorithms in random order",
+               timing.interleaves_rivals);
   flags.value("--split", "host|host-pairs", "Run one group of ranks per host, or pair of hosts, at once",
               [this](const std::string& text) {
                 hosts_per_group = 1 + static_cast<int>(parse_choice(text, "--split", {"host", "host-pairs"}));

@@ -116,6 +116,7 @@ int check_command(const std::vector<std::string>& words) {
   add_supervision_flags(flags, supervision);
   if (!flags.parse(words)) return 0;
   plan.selection = selection_flags.finish();
+  if (plan.selection.traffic.spreads.size() > 1) fail(Exit::usage, "check takes one --spread. Run it once for each.");
   finish_plan(plan);
   if (!supervision.leads()) paths = {};
   OutputFiles outputs(selection_flags.inputs());

@@ -1,5 +1,6 @@
 // collrun run: validates and times every selected case.
 #include <algorithm>
+#include <chrono>
 #include <optional>
 
 #include "base/text.hpp"
@@ -137,6 +138,9 @@ int run_command(const std::vector<std::string>& words) {
   if (benchmark.hosts_per_group > 0 && benchmark.timing.with_limit) {
     fail(Exit::usage, "--limit cannot be combined with --split. Use one of them.");
   }
+  if (benchmark.hosts_per_group > 0 && (benchmark.timing.with_footprint || benchmark.timing.interleaves_rivals)) {
+    fail(Exit::usage, "--split takes neither --footprint nor --interleave-rivals. Drop those, or --split.");
+  }
   if (benchmark.min_bus_bandwidth > 0 && benchmark.timing.validate_only) {
     fail(Exit::usage, "--min-busbw needs times, and --validate-only takes none. Use one of them.");
   }
@@ -147,11 +151,17 @@ int run_command(const std::vector<std::string>& words) {
   supervision.stdout_is_data = benchmark.format != "console" || benchmark.list_only;
 
   Results results;
+  auto planned_at = std::chrono::steady_clock::now();
   if (file) supervision.checkpoint = [&] { write_interim_report(results, benchmark, *file); };
   const Outcome outcome = supervise(
       supervision, [&](Link& link) { run_in_worker(selection, benchmark, link); },
       [&](const std::string& kind, const Json& record) {
         results.receive(kind, record);
+        const auto now = std::chrono::steady_clock::now();
+        if (kind == "plan") planned_at = now;
+        if (kind == "passed")
+          results.context["seconds_in_cases"] =
+              fmt::format("{:.3f}", std::chrono::duration<double>(now - planned_at).count());
         follow_run(results, kind, record, benchmark.format == "console");
       });
   show_progress("");

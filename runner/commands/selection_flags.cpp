@@ -185,9 +185,15 @@ void SelectionFlags::add_call_flags(Flags& flags) {
                 selection_.scalar_rule =
                     static_cast<ScalarRule>(parse_choice(text, "--scalar-values", {"1-2", "rank", "rank+1"}));
               });
-  flags.value("-G,--cudagraph", "N", "Capture the calls in a graph, and time N replays a sample",
+  flags.value("-G,--cudagraph", "N", "Capture the calls in a graph, and time N replays a sample; 0,N also without",
               [this](const std::string& text) {
-                selection_.graph_replays = static_cast<std::uint64_t>(parse_integer(text, "-G", 0, 1'000'000));
+                std::set<std::int64_t> counts;
+                for (const std::string& count : parse_list(text))
+                  counts.insert(parse_integer(count, "-G", 0, 1'000'000));
+                selection_.also_on_stream = counts.erase(0) > 0;
+                if (counts.size() > 1)
+                  fail(Exit::usage, "-G takes one number, or 0 and one other, not '{}'.", printable(text));
+                selection_.graph_replays = counts.empty() ? 0 : static_cast<std::uint64_t>(*counts.begin());
               });
   flags.value("--seed", "N", "Of the data. Default: 1", [this](const std::string& text) {
     selection_.seed = static_cast<std::uint64_t>(parse_integer(text, "--seed", 0, INT64_MAX));
@@ -196,8 +202,12 @@ void SelectionFlags::add_call_flags(Flags& flags) {
 
 void SelectionFlags::add_traffic_flags(Flags& flags) {
   flags.group("Alltoallv");
-  flags.value("--spread", "X", "From 0, even traffic, to 1, growing with distance. Default: 1",
-              [this](const std::string& text) { spread_ = parse_real(text, "--spread", 0, 1); });
+  flags.value("--spread", "X,...", "From 0, even traffic, to 1, growing with distance; or hot-pair. Default: 1",
+              [this](const std::string& text) {
+                for (const std::string& spread : parse_list(text)) {
+                  spreads_.push_back(spread == hot_pair_name ? hot_pair_spread : parse_real(spread, "--spread", 0, 1));
+                }
+              });
   flags.value("--matrix", "FILE", "A square table of bytes, one row per sender. It sets the size",
               [this](const std::string& text) { matrix_path_ = text; });
   flags.value("--matrix-scale", "X", "Multiply the table by this", [this](const std::string& text) {
@@ -220,15 +230,18 @@ Selection SelectionFlags::finish() {
 }
 
 void SelectionFlags::finish_traffic() {
-  if (matrix_path_ && spread_) fail(Exit::usage, "--matrix and --spread each set the traffic. Use one of them.");
+  if (matrix_path_ && !spreads_.empty())
+    fail(Exit::usage, "--matrix and --spread each set the traffic. Use one of them.");
   if (matrix_path_ && selection_.collectives.empty()) selection_.collectives = {&alltoallv_collective};
-  if (!matrix_path_ && !spread_) matrix_path_ = variable_text("NCCL_TESTS_ALLTOALLV_MATRIX_FILE");
+  if (!matrix_path_ && spreads_.empty()) matrix_path_ = variable_text("NCCL_TESTS_ALLTOALLV_MATRIX_FILE");
   if (matrix_scale_ && !matrix_path_) fail(Exit::usage, "--matrix-scale needs a --matrix to scale.");
-  if (!spread_) spread_ = clamped_variable("NCCL_TESTS_ALLTOALLV_SPREAD", 0, 1);
+  if (spreads_.empty()) spreads_ = {clamped_variable("NCCL_TESTS_ALLTOALLV_SPREAD", 0, 1).value_or(1)};
   if (!matrix_scale_) matrix_scale_ = clamped_variable("NCCL_TESTS_ALLTOALLV_MATRIX_SCALE", 0, max_matrix_scale);
 
   TrafficChoice& traffic = selection_.traffic;
-  traffic.spread = spread_.value_or(1) + 0.0;  // Adding 0 turns -0 into 0, so that one spread has one name.
+  for (double& spread : spreads_) spread += 0.0;  // That turns -0 into 0, so that one spread has one name.
+  drop_repeats(spreads_);
+  traffic.spreads = spreads_;
   traffic.matrix_scale = matrix_scale_.value_or(1);
   traffic.per_rank |= variable_text("NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY").value_or("0") != "0";
   if (!matrix_path_) return;

@@ -33,7 +33,7 @@ class SelectionFlags {
 
   Selection selection_;
   Sweep sweep_;
-  std::optional<double> spread_;
+  std::vector<double> spreads_;
   std::optional<std::string> matrix_path_;
   std::optional<double> matrix_scale_;
 };

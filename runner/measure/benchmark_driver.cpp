@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "collectives/collective.hpp"
 #include "measure/copy_limit.hpp"
+#include "measure/footprint.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -54,9 +55,12 @@ class RowSender final : public benchmark::BenchmarkReporter {
   const std::vector<std::size_t>& timed_;
 };
 
-void time_case(benchmark::State& state, CaseRunner& runner, std::size_t index, double copy_seconds) {
+void time_case(benchmark::State& state, CaseRunner& runner, std::size_t index, double copy_seconds,
+               Footprints* footprints) {
   const std::uint64_t batch = runner.batch(index).size();
   const std::uint64_t samples = (static_cast<std::uint64_t>(state.max_iterations) + batch - 1) / batch;
+  const Variant& variant = *runner.cases()[index].variant;
+  if (footprints != nullptr) footprints->open();
   // Only manual time ends the library's search for an iteration count, so it is never 0, and it is long for a void
   // case.
   const double seconds = std::max(runner.run(index, samples).value_or(1e9), 1e-9);
@@ -72,6 +76,11 @@ void time_case(benchmark::State& state, CaseRunner& runner, std::size_t index, d
   state.counters["algbw_GBps"] = bandwidth;
   if (copy_seconds > 0) {
     state.counters["percent_of_limit"] = 100 * copy_seconds * static_cast<double>(samples * batch) / seconds;
+  }
+  if (footprints != nullptr && !runner.is_void(index)) {
+    const Footprint footprint = footprints->close(variant);
+    state.counters["scratch_bytes"] = static_cast<double>(footprint.scratch_bytes);
+    if (footprint.device_bytes) state.counters["device_bytes"] = static_cast<double>(*footprint.device_bytes);
   }
   // The coefficient of variation of a counter that is always 0 is no number.
   if (const double factor = call.collective->bus_factor(call.ranks); factor > 0) {
@@ -101,6 +110,7 @@ void start_benchmark_library(const Timing& timing) {
                                  "--benchmark_report_aggregates_only=false",
                                  "--benchmark_display_aggregates_only=false"};
   words.insert(words.end(), timing.library_flags.begin(), timing.library_flags.end());
+  if (timing.interleaves_rivals) words.emplace_back("--benchmark_enable_random_interleaving=true");
   std::vector<char*> arguments;
   arguments.reserve(words.size());
   for (std::string& word : words) arguments.push_back(word.data());
@@ -127,22 +137,31 @@ void send_machine_context(Link& link) {
 void run_cases(CaseRunner& runner, const Timing& timing, const std::map<std::uint64_t, double>& copy_limits,
                const Processes& processes) {
   if (processes.index() != 0) return runner.serve();
+  std::optional<Footprints> footprints;
+  if (timing.with_footprint) footprints.emplace(runner.stage());
   std::vector<std::size_t> timed;
+  const auto time_registered = [&] {
+    RowSender sender(runner, timed);
+    if (!timed.empty()) benchmark::RunSpecifiedBenchmarks(&sender);
+    benchmark::ClearRegisteredBenchmarks();
+    timed.clear();
+  };
   for (std::size_t index = 0; index < runner.cases().size(); ++index) {
     const Case& one = runner.cases()[index];
+    if (timing.interleaves_rivals && !timed.empty() && runner.cases()[timed.back()].call != one.call) time_registered();
     if (timing.validate_only || moved_bytes(one.call) == 0) {
+      if (footprints) footprints->open();
       runner.run(index, 0);
+      if (footprints && !runner.is_void(index)) footprints->close(*one.variant);
       continue;
     }
     timed.push_back(index);
     const double copy_seconds = copy_limits.empty() ? 0 : copy_limits.at(least_copy_bytes(one.call));
-    benchmark::RegisterBenchmark(one.name.c_str(), [&runner, index, copy_seconds](benchmark::State& state) {
-      time_case(state, runner, index, copy_seconds);
+    benchmark::RegisterBenchmark(one.name.c_str(), [&, index, copy_seconds](benchmark::State& state) {
+      time_case(state, runner, index, copy_seconds, footprints ? &*footprints : nullptr);
     })->UseManualTime();
   }
-  RowSender sender(runner, timed);
-  if (!timed.empty()) benchmark::RunSpecifiedBenchmarks(&sender);
-  benchmark::ClearRegisteredBenchmarks();
+  time_registered();
   runner.release_others();
 }
 

@@ -60,12 +60,13 @@ std::optional<double> CaseRunner::run(std::size_t index, std::uint64_t samples) 
 void CaseRunner::release_others() {
   Order order{cases_.size(), 0};
   stage_.world().processes().broadcast(&order, sizeof order);
+  visitor_.leave();
 }
 
 void CaseRunner::serve() {
   for (Order order{};;) {
     stage_.world().processes().broadcast(&order, sizeof order);
-    if (order.index == cases_.size()) return;
+    if (order.index == cases_.size()) return visitor_.leave();
     carry_out(order);
   }
 }
@@ -79,6 +80,8 @@ std::optional<double> CaseRunner::carry_out(const Order& order) {
   State& state = states_[order.index];
   Json record = state.visits == 0 ? case_record(order.index, one, selection_) : Json{{"index", order.index}};
   send("visit", std::move(record));
+  // Admitting one instance may dismiss another.
+  if (!stage_.is_admitted(*one.variant)) visitor_.leave();
   if (const std::optional<std::string> reason = stage_.admit(*one.variant)) {
     send("declined", {{"index", order.index}, {"reason", *reason}});
     state.is_void = true;
@@ -87,7 +90,7 @@ std::optional<double> CaseRunner::carry_out(const Order& order) {
 
   const Batch calls = batch(order.index);
   const VisitResult result =
-      visit(stage_, one, {calls, order.samples, selection_.seed, state.visits++, selection_.rewrites});
+      visitor_.visit(one, {calls, order.samples, selection_.seed, state.visits++, selection_.rewrites});
   if (!result.damage.empty()) {
     const std::string command = repeat_command(one, selection_, stage_.world().team().process_size);
     send("wrong",

@@ -18,6 +18,7 @@ class CaseRunner {
   [[nodiscard]] Batch batch(std::size_t index) const;
   /// Whether the case was wrong, or its algorithm declined. It is not run again.
   [[nodiscard]] bool is_void(std::size_t index) const { return states_[index].is_void; }
+  Stage& stage() { return stage_; }
   Link& link() { return stage_.world().link(); }
 
   /// From here on the records go to `sink`, or with null to the supervisor.
@@ -48,6 +49,7 @@ class CaseRunner {
   const std::vector<Case>& cases_;
   const Selection& selection_;
   std::vector<State> states_;
+  Visitor visitor_{stage_};
   Sink sink_;
 };
 

@@ -78,7 +78,9 @@ std::map<std::uint64_t, double> measure_copy_limits(World& world, const std::vec
   }
   std::map<std::uint64_t, const CallSpec*> calls;
   for (const Case& one : cases) {
-    if (moved_bytes(one.call) > 0) calls.try_emplace(least_copy_bytes(one.call), &one.call);
+    if (moved_bytes(one.call) == 0) continue;
+    const CallSpec*& call = calls[least_copy_bytes(one.call)];
+    if (call == nullptr || (one.call.graph && !call->graph)) call = &one.call;
   }
   if (calls.empty()) return {};
   const std::uint64_t largest = calls.rbegin()->first;

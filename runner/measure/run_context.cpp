@@ -30,7 +30,9 @@ std::string timing_text(const Selection& selection, const World& world) {
   if (selection.rewrites) return "host clock; single calls on rewritten buffers; slowest rank";
   if (!world.on_gpu()) return "host clock; back-to-back calls on warm buffers; slowest rank";
   return fmt::format("CUDA events; {} launch; back-to-back calls on warm buffers; slowest rank",
-                     selection.graph_replays > 0 ? "graph" : "stream");
+                     selection.graph_replays == 0 ? "stream"
+                     : selection.also_on_stream   ? "graph and stream"
+                                                  : "graph");
 }
 
 }  // namespace
@@ -52,6 +54,7 @@ Json run_context(const Selection& selection, const Catalog& catalog, const Lineu
                {"processes", std::to_string(topology.processes.size())},
                {"hosts", std::to_string(topology.hosts.parts.size())},
                {"ranks_per_device", std::to_string(world.team().ranks_per_device)},
+               {"processors_per_device", std::to_string(world.team().processor_count)},
                {"sharing", sharing_text(world)},
                {"timing", timing_text(selection, world)},
                {"seed", std::to_string(selection.seed)},

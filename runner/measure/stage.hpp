@@ -26,6 +26,8 @@ class Stage {
   /// Instances stay alive, so that rivals can take turns, until one that must be alone is needed.
   std::optional<std::string> admit(const Variant& variant);
 
+  [[nodiscard]] bool is_admitted(const Variant& variant) const { return instances_.contains(&variant); }
+
   /// Calls `job` on each rank's thread, with that rank's instance of an admitted variant.
   void each_rank(const Variant& variant, const std::function<void(Workbench&, Instance&)>& job);
 

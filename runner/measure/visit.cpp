@@ -1,6 +1,7 @@
 #include "measure/visit.hpp"
 
 #include <algorithm>
+#include <exception>
 
 #include "base/mix.hpp"
 #include "collectives/collective.hpp"
@@ -21,11 +22,13 @@ constexpr std::uint64_t max_gated_graphs = 1;
 std::uint64_t first_call_number(const Case& one, std::uint64_t visit_number) {
   std::uint64_t hash = 0;
   for (const char character : one.name) hash = mix(hash, static_cast<unsigned char>(character));
-  constexpr std::uint64_t rounds_of_checks = 3;
+  constexpr std::uint64_t rounds_of_checks = 4;
   return (hash >> 32U) + visit_number * rounds_of_checks * calls_to_cover_ranks(one.call);
 }
 
-class RankVisit {
+}  // namespace
+
+class Visitor::RankVisit {
  public:
   RankVisit(Workbench& workbench, Instance& instance, World& world, const Case& one, const VisitPlan& plan)
       : workbench_(workbench),
@@ -36,14 +39,19 @@ class RankVisit {
         checked_(workbench, one.call, instance.algorithm(), plan.seed),
         call_number_(first_call_number(one, plan.number)) {}
 
-  void run() {
+  /// The checks before the first timed call.
+  bool open() {
     instance_.prepare(checked_.call());
     // Even for a graph the first call is a plain one, in which a library may still connect and allocate.
-    if (!passes()) return;
-    if (checked_.spec().graph) {
-      single_ = instance_.capture(checked_.call(), 1);
-      if (!passes()) return;
-    }
+    if (!passes()) return false;
+    if (!checked_.spec().graph) return true;
+    single_ = instance_.capture(checked_.call(), 1);
+    return passes();
+  }
+
+  void time_and_check(std::uint64_t samples) {
+    plan_.samples = samples;
+    seconds = 0;
     if (plan_.samples > 0) plan_.rewrites ? time_rewritten_samples() : time_samples();
     passes();
   }
@@ -72,23 +80,24 @@ class RankVisit {
   }
 
   void time_samples() {
-    const std::unique_ptr<Graph> graph = single_ ? instance_.capture(checked_.call(), plan_.batch.calls) : nullptr;
-    const bool gated = !instance_.algorithm().has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH);
-    const Sample sample{.lead_in =
-                            [&] {
-                              if (plan_.batch.calls > 1) call_once();
-                            },
-                        .launch = [&] { graph ? graph->replay() : instance_.launch(checked_.call()); },
-                        .launches = graph ? plan_.batch.replays : plan_.batch.calls,
-                        .gated_launches = !gated  ? 0
-                                          : graph ? max_gated_graphs
-                                                  : max_gated_calls,
-                        .meet = [&] { rank_.barrier(); }};
-    if (graph) {
-      graph->replay();
+    if (single_ && !batch_) {
+      batch_ = instance_.capture(checked_.call(), plan_.batch.calls);
+      batch_->replay();
       rank_.drain();
       rank_.barrier();
     }
+    Graph* const graph = batch_.get();
+    const bool gated = !instance_.algorithm().has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH);
+    const Sample sample{.lead_in =
+                            [&] {
+                              if (plan_.batch.calls > 1 || world_.on_gpu()) call_once();
+                            },
+                        .launch = [&] { graph != nullptr ? graph->replay() : instance_.launch(checked_.call()); },
+                        .launches = graph != nullptr ? plan_.batch.replays : plan_.batch.calls,
+                        .gated_launches = !gated             ? 0
+                                          : graph != nullptr ? max_gated_graphs
+                                                             : max_gated_calls,
+                        .meet = [&] { rank_.barrier(); }};
     for (std::uint64_t done = 0; done < plan_.samples; ++done) {
       rank_.enter(Phase::awaiting_device);
       const double mine = rank_.device->time(sample);
@@ -99,8 +108,9 @@ class RankVisit {
     }
   }
 
-  /// The data stays that of the last check. What the reads find wrong, the next check reports.
+  /// What the reads find wrong, the next check reports.
   void time_rewritten_samples() {
+    checked_.fill(call_number_++);  // A rival may have used the buffers since the last check.
     CommonStart timer(world_, rank_);
     const auto time_calls = [&](std::uint64_t calls) {
       for (std::uint64_t done = 0; done < calls; ++done) {
@@ -120,39 +130,57 @@ class RankVisit {
   Rank& rank_;
   Instance& instance_;
   World& world_;
-  const VisitPlan& plan_;
+  VisitPlan plan_;
   CheckedCall checked_;
   std::uint64_t call_number_;
   std::unique_ptr<Graph> single_;
+  std::unique_ptr<Graph> batch_;
 };
-
-}  // namespace
 
 Batch Batch::of(const CallSpec& call, bool on_gpu, std::uint64_t graph_replays) {
   const std::uint64_t bytes = std::max<std::uint64_t>(moved_bytes(call), 1);
   if (!on_gpu) return {std::clamp<std::uint64_t>((std::uint64_t{2} << 20U) / bytes, 1, 100)};
+  const std::uint64_t fewest = bytes > std::uint64_t{256} << 20U ? 1 : 2;
   const std::uint64_t calls =
-      std::clamp<std::uint64_t>((std::uint64_t{128} << 20U) / bytes, 2, call.graph ? 100 : max_gated_calls);
+      std::clamp<std::uint64_t>((std::uint64_t{128} << 20U) / bytes, fewest, call.graph ? 100 : max_gated_calls);
   return {calls, call.graph ? graph_replays : 1};
 }
 
-VisitResult visit(Stage& stage, const Case& one, const VisitPlan& plan) {
-  World& world = stage.world();
+Visitor::Visitor(Stage& stage) : stage_(stage) {}
+
+Visitor::~Visitor() {
+  if (std::uncaught_exceptions() == 0) leave();
+}
+
+VisitResult Visitor::visit(const Case& one, const VisitPlan& plan) {
+  if (one.call != call_) leave();
+  call_ = one.call;
+  World& world = stage_.world();
   world.link().step("running " + one.name);
+  std::vector<std::unique_ptr<RankVisit>>& ranks = kept_[one.name];
+  ranks.resize(static_cast<std::size_t>(world.team().process_size));
   VisitResult result;
-  stage.each_rank(*one.variant, [&](Workbench& workbench, Instance& instance) {
-    {
-      RankVisit mine(workbench, instance, world, one, plan);
-      mine.run();
-      if (workbench.rank().member == 0) {
-        result = {
-            describe_damage(mine.tallies, one.call, world.topology()) + diagnose(mine.tallies, one.call, plan.seed),
-            mine.seconds};
-      }
+  stage_.each_rank(*one.variant, [&](Workbench& workbench, Instance& instance) {
+    std::unique_ptr<RankVisit>& mine = ranks[workbench.rank().slot()];
+    const bool is_first = !mine;
+    if (is_first) mine = std::make_unique<RankVisit>(workbench, instance, world, one, plan);
+    if (!is_first || mine->open()) mine->time_and_check(plan.samples);
+    if (workbench.rank().member == 0) {
+      result = {
+          describe_damage(mine->tallies, one.call, world.topology()) + diagnose(mine->tallies, one.call, plan.seed),
+          mine->seconds};
     }
-    workbench.rank().barrier();  // Every graph is destroyed before anyone launches again.
   });
   return result;
+}
+
+void Visitor::leave() {
+  if (kept_.empty()) return;
+  stage_.world().each_rank([&](const Rank& rank) {
+    for (auto& entry : kept_) entry.second[rank.slot()].reset();
+    rank.barrier();  // Every graph is destroyed before anyone launches again.
+  });
+  kept_.clear();
 }
 
 }  // namespace collrun::runner

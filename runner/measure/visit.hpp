@@ -1,8 +1,14 @@
 // One visit to a case: check it, time it, and check it again on new data.
+//
+// While visits stay with one call, each of its cases keeps its graphs, and the check that closed its last visit opens
+// the next: the instance has made no call since.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "measure/stage.hpp"
 #include "plan/case.hpp"
@@ -32,7 +38,25 @@ struct VisitResult {
   double seconds = 0;  ///< The sum, over the samples, of the slowest rank's time.
 };
 
-/// Every process calls this, with the same arguments. The case's variant must be admitted.
-VisitResult visit(Stage& stage, const Case& one, const VisitPlan& plan);
+/// Every process makes the same calls on it.
+class Visitor {
+ public:
+  explicit Visitor(Stage& stage);
+  Visitor(const Visitor&) = delete;
+  Visitor& operator=(const Visitor&) = delete;
+  ~Visitor();
+
+  /// The case's variant must be admitted, and stay so until `leave`.
+  VisitResult visit(const Case& one, const VisitPlan& plan);
+  /// Drops what the cases of the current call have kept.
+  void leave();
+
+ private:
+  class RankVisit;
+
+  Stage& stage_;
+  CallSpec call_;
+  std::map<std::string, std::vector<std::unique_ptr<RankVisit>>> kept_;  // By the case's name, then by rank.
+};
 
 }  // namespace collrun::runner

@@ -119,7 +119,7 @@ std::string PerfPlan::refusal_of(const CallSpec& unsized) const {
 
 PerfCall PerfPlan::sized(CallSpec call, std::uint64_t bytes, bool in_place) const {
   call.traffic = matrix_traffic_;
-  if (!matrix_traffic_) resize(call, bytes, selection_.traffic.spread);
+  if (!matrix_traffic_) resize(call, bytes, selection_.traffic.spreads.front());
   const Algorithm& algorithm = kernel_.algorithm();
   const bool has_result = call.collective->has_in_place && algorithm.promises(COLLRUN_PROMISES_IN_PLACE);
   call.in_place = in_place && (has_result || accepts_any_overlap(algorithm));

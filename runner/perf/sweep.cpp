@@ -38,11 +38,11 @@ double average_seconds(const std::vector<RankFinding>& ranks, double LoopTimes::
 
 std::string traffic_summary(const CallSpec& call, const TrafficChoice& choice, double seconds) {
   std::string text = "# NCCL_TESTS_ALLTOALLV_PRINT_SUMMARY: ";
-  text += choice.matrix
-              ? fmt::format("mode=matrix nranks={} matrix_dim={} scale={:.3f}", call.ranks, choice.matrix->rows.size(),
-                            choice.matrix_scale)
-              : fmt::format("mode=generated nranks={} total_bytes={} spread={:.3f}", call.ranks,
-                            call.count * static_cast<std::uint64_t>(call.ranks) * call.element_bytes(), choice.spread);
+  text += choice.matrix ? fmt::format("mode=matrix nranks={} matrix_dim={} scale={:.3f}", call.ranks,
+                                      choice.matrix->rows.size(), choice.matrix_scale)
+                        : fmt::format("mode=generated nranks={} total_bytes={} spread={:.3f}", call.ranks,
+                                      call.count * static_cast<std::uint64_t>(call.ranks) * call.element_bytes(),
+                                      choice.spreads.front());
   text += fmt::format(" time_usec={:.2f}\n", seconds * 1e6);
   for (int rank = 0; rank < call.ranks; ++rank) {
     const std::uint64_t sent = call.traffic->sent_by(rank);

@@ -50,6 +50,9 @@ struct CallSpec {
   std::shared_ptr<const Traffic> traffic;
   std::uint64_t gap = 0;  ///< Alltoallv: 0 packs the segments. Else they are unordered, multiples of this many apart.
 
+  /// Traffic compares by identity.
+  bool operator==(const CallSpec&) const = default;
+
   [[nodiscard]] std::uint64_t element_bytes() const {
     return op == COLLRUN_OP_MAXLOC ? sizeof(collrun_located) : find_type(type)->bytes;
   }

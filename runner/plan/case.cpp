@@ -28,8 +28,8 @@ NameKeys call_keys(const CallSpec& call, const TrafficChoice& traffic) {
   if (call.gap != 0) keys["layout"] = "scattered";
   if (call.collective->has_traffic && traffic.matrix) {
     keys["matrix"] = call.traffic->hash();
-  } else if (call.collective->has_traffic && traffic.spread != 1) {
-    keys["spread"] = fmt::format("{}", traffic.spread);
+  } else if (call.collective->has_traffic && call.traffic->spread() != 1) {
+    keys["spread"] = spread_text(call.traffic->spread());
   }
   return keys;
 }

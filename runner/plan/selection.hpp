@@ -26,7 +26,7 @@ struct Setting {
 };
 
 struct TrafficChoice {
-  double spread = 1;
+  std::vector<double> spreads{1};  ///< Only a run takes more than one.
   std::shared_ptr<const Matrix> matrix;
   double matrix_scale = 1;
   bool scattered = false;
@@ -53,6 +53,7 @@ struct Selection {
   ScalarRule scalar_rule = ScalarRule::one_or_two;
   TrafficChoice traffic;
   std::uint64_t graph_replays = 0;  ///< 0 launches on the stream.
+  bool also_on_stream = false;      ///< Each case runs without a graph too.
   bool rewrites = false;            ///< Time single calls, on buffers that the ranks use in between.
   std::uint64_t seed = 1;
   int group = -1;  ///< Under --split, that of this process.

@@ -50,8 +50,11 @@ std::vector<CallSpec> unsized_calls(const Selection& selection, const Collective
                                .send_offset = selection.offsets ? selection.offsets->first : 0,
                                .receive_offset = selection.offsets ? selection.offsets->second : 0,
                                .scalar_rule = selection.scalar_rule,
-                               .graph = selection.graph_replays > 0 && world.on_gpu(),
                                .gap = collective.has_traffic && selection.traffic.scattered ? scattered_gap : 0}};
+  vary(calls, &CallSpec::graph, [&](const CallSpec&) {
+    const bool graph = selection.graph_replays > 0 && world.on_gpu();
+    return graph && selection.also_on_stream ? std::vector{true, false} : std::vector{graph};
+  });
   vary(calls, &CallSpec::op, [&](const CallSpec&) {
     return collective.reduces ? or_default<collrun_op>(selection.ops, COLLRUN_OP_SUM)
                               : std::vector<collrun_op>{COLLRUN_OP_NONE};
@@ -99,12 +102,15 @@ class CaseList {
                                              : selection_.sizes.empty() ? sweep_sizes({})
                                                                         : selection_.sizes;
     std::vector<CallSpec> calls = unsized_calls(selection_, collective, world_);
-    check_case_count(candidates_ += calls.size() * sizes.size() * rivals.size());
+    const std::vector<double> spreads = collective.has_traffic ? selection_.traffic.spreads : std::vector{1.0};
+    check_case_count(candidates_ += calls.size() * spreads.size() * sizes.size() * rivals.size());
     for (CallSpec& call : calls) {
       call.traffic = traffic;
-      for (const std::uint64_t size : sizes) {
-        if (!from_matrix) resize(call, size, selection_.traffic.spread);
-        for (const Variant* variant : rivals) add_case({variant, call, size});
+      for (const double spread : spreads) {
+        for (const std::uint64_t size : sizes) {
+          if (!from_matrix) resize(call, size, spread);
+          for (const Variant* variant : rivals) add_case({variant, call, size});
+        }
       }
     }
   }

@@ -16,8 +16,17 @@ std::uint64_t down_to_16(double bytes) { return static_cast<std::uint64_t>(bytes
 
 }  // namespace
 
-Traffic::Traffic(int ranks, std::vector<std::uint64_t> bytes)
-    : ranks_(ranks), bytes_(std::move(bytes)), largest_pair_(*std::max_element(bytes_.begin(), bytes_.end())) {
+std::string spread_text(double spread) {
+  return spread == hot_pair_spread ? std::string(hot_pair_name) : fmt::format("{}", spread);
+}
+
+Traffic::Traffic(int ranks, std::vector<std::uint64_t> bytes, double spread, std::uint64_t hot_bytes)
+    : ranks_(ranks),
+      bytes_(std::move(bytes)),
+      spread_(spread),
+      hot_bytes_(hot_bytes),
+      largest_pair_(*std::max_element(bytes_.begin(), bytes_.end()) + hot_bytes),
+      common_divisor_(hot_bytes) {
   for (const std::uint64_t pair : bytes_) common_divisor_ = std::gcd(common_divisor_, pair);
   for (int rank = 0; rank < (rotates() ? 1 : ranks_); ++rank) {
     largest_total_ = std::max({largest_total_, sent_by(rank), received_by(rank)});
@@ -26,14 +35,20 @@ Traffic::Traffic(int ranks, std::vector<std::uint64_t> bytes)
 
 Traffic Traffic::generated(int ranks, std::uint64_t total_bytes, double spread) {
   const auto total = static_cast<double>(total_bytes);
-  if (ranks == 1) return {1, {down_to_16(total)}};
+  if (ranks == 1) return {1, {down_to_16(total)}, spread};
   const double n = ranks;
   std::vector<std::uint64_t> row(static_cast<std::size_t>(ranks));
+  if (spread == hot_pair_spread) {
+    const std::uint64_t cold = down_to_16(total / n / 16);
+    const std::uint64_t hot = down_to_16(total) - cold * row.size();
+    std::fill(row.begin(), row.end(), cold);
+    return {ranks, std::move(row), spread, hot};
+  }
   for (std::size_t distance = 0; distance < row.size(); ++distance) {
     const double weighted = static_cast<double>(distance) * total / (n * (n - 1) / 2);
     row[distance] = down_to_16((1 - spread) * (total / n) + spread * weighted);
   }
-  return {ranks, std::move(row)};
+  return {ranks, std::move(row), spread};
 }
 
 Traffic Traffic::from_matrix(int ranks, const Matrix& matrix, double scale) {
@@ -65,7 +80,10 @@ Traffic Traffic::from_matrix(int ranks, const Matrix& matrix, double scale) {
 Traffic Traffic::from_table(int ranks, std::vector<std::uint64_t> bytes) { return {ranks, std::move(bytes)}; }
 
 std::uint64_t Traffic::bytes(int sender, int receiver) const {
-  if (rotates()) return bytes_[static_cast<std::size_t>((receiver - sender + ranks_) % ranks_)];
+  if (rotates()) {
+    return bytes_[static_cast<std::size_t>((receiver - sender + ranks_) % ranks_)] +
+           (sender == 0 && receiver == 1 ? hot_bytes_ : 0);
+  }
   return bytes_[static_cast<std::size_t>(sender) * static_cast<std::size_t>(ranks_) +
                 static_cast<std::size_t>(receiver)];
 }

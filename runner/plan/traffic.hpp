@@ -3,15 +3,24 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "plan/matrix_file.hpp"
 
 namespace collrun::runner {
 
+/// In place of a spread: one pair carries most of the traffic.
+inline constexpr double hot_pair_spread = -1;
+inline constexpr std::string_view hot_pair_name = "hot-pair";
+
+/// As --spread takes it.
+std::string spread_text(double spread);
+
 class Traffic {
  public:
   /// nccl-tests' pattern: of `total_bytes` a rank, an even share at spread 0, and one that grows with distance at 1.
+  /// With `hot_pair_spread`, each pair has a sixteenth of an even share, and rank 0 sends rank 1 the rest.
   static Traffic generated(int ranks, std::uint64_t total_bytes, double spread);
   /// The matrix's top-left corner times `scale`, each cell rounded down to 16 bytes.
   static Traffic from_matrix(int ranks, const Matrix& matrix, double scale);
@@ -28,17 +37,21 @@ class Traffic {
   [[nodiscard]] std::uint64_t common_divisor() const { return common_divisor_; }
   /// Pairs that have traffic in the matrix and none after rounding.
   [[nodiscard]] std::uint64_t pairs_rounded_away() const { return pairs_rounded_away_; }
+  /// What it was generated with, or else 1.
+  [[nodiscard]] double spread() const { return spread_; }
   /// Equal for equal traffic, however its file was written.
   [[nodiscard]] std::string hash() const;
 
  private:
   /// With one row only, each sender's is the one before, rotated. That keeps a generated pattern's size linear.
-  Traffic(int ranks, std::vector<std::uint64_t> bytes);
+  Traffic(int ranks, std::vector<std::uint64_t> bytes, double spread = 1, std::uint64_t hot_bytes = 0);
 
   [[nodiscard]] bool rotates() const { return bytes_.size() == static_cast<std::size_t>(ranks_); }
 
   int ranks_;
   std::vector<std::uint64_t> bytes_;
+  double spread_;
+  std::uint64_t hot_bytes_;  ///< What rank 0 sends rank 1 on top of the row.
   std::uint64_t largest_pair_ = 0;
   std::uint64_t largest_total_ = 0;
   std::uint64_t common_divisor_ = 0;

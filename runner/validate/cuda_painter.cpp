@@ -10,7 +10,9 @@ namespace {
 class CudaPainter final : public Painter {
  public:
   explicit CudaPainter(Device& device)
-      : device_(device), memory_(device.allocate(sizeof(LockedTally), COLLRUN_MEMORY_PLAIN)) {
+      : device_(device),
+        memory_(device.allocate(sizeof(LockedTally), COLLRUN_MEMORY_PLAIN)),
+        tables_(device.allocate(SpanBatch::capacity * span_table_bytes, COLLRUN_MEMORY_PLAIN)) {
     device_.zero(memory_.get(), sizeof(LockedTally));
   }
 
@@ -43,15 +45,21 @@ class CudaPainter final : public Painter {
 
  private:
   template <class Launch>
-  static void for_each_batch(const Pattern& pattern, std::span<const Span> spans, const Launch& launch) {
+  void for_each_batch(const Pattern& pattern, std::span<const Span> spans, const Launch& launch) {
     constexpr std::uint64_t values_per_block = std::uint64_t{4} * paint_threads;
     constexpr std::uint64_t max_blocks = 512;
+    // From here, computing every value takes far longer than the launch that tabulates them.
+    constexpr std::uint64_t tabled_from = std::uint64_t{1} << 20U;
     for (std::size_t done = 0; done < spans.size();) {
       SpanBatch batch{.pattern = pattern};
       std::uint64_t longest = 0;
       for (; done < spans.size() && batch.count < SpanBatch::capacity; ++done) {
         batch.spans[batch.count++] = spans[done];
         longest = std::max(longest, spans[done].count);
+      }
+      if (longest >= tabled_from) {
+        batch.tables = static_cast<std::byte*>(tables_.get());
+        launch_tabulate(batch, device_.stream());
       }
       launch(batch, static_cast<std::uint32_t>(std::min(longest / values_per_block + 1, max_blocks)));
       check_cuda(cudaGetLastError(), "launching the kernel that fills or checks a buffer");
@@ -60,6 +68,7 @@ class CudaPainter final : public Painter {
 
   Device& device_;
   Memory memory_;
+  Memory tables_;
 };
 
 }  // namespace

@@ -27,12 +27,35 @@ __device__ void store_value(const Span& span, std::uint32_t bits, std::uint64_t 
 __device__ std::uint64_t first_value() { return std::uint64_t{blockIdx.x} * paint_threads + threadIdx.x; }
 __device__ std::uint64_t value_stride() { return std::uint64_t{gridDim.x} * paint_threads; }
 
+__device__ std::byte* table_of(const SpanBatch& batch) { return batch.tables + blockIdx.y * span_table_bytes; }
+
+/// The warps take the span's tiles in turn.
+template <class Action>
+__device__ void for_my_tiles(const SpanBatch& batch, const Action& action) {
+  const TabledSpan tabled{batch.pattern, batch.spans[blockIdx.y], table_of(batch)};
+  for (std::uint64_t number = first_value() / tile_lanes; number < tabled.tiles();
+       number += value_stride() / tile_lanes) {
+    action(tabled, tabled.tile(number), threadIdx.x % tile_lanes);
+  }
+}
+
+__global__ void __launch_bounds__(paint_threads) tabulate_kernel(const __grid_constant__ SpanBatch batch) {
+  const auto position = static_cast<std::uint32_t>(first_value());
+  store_value({.data = table_of(batch)}, batch.pattern.format.bits, position,
+              batch.spans[blockIdx.y].value(batch.pattern, position));
+}
+
 __global__ void __launch_bounds__(paint_threads) paint_kernel(const __grid_constant__ SpanBatch batch, bool slow) {
   if (slow) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
     sleep_on_gpu(100'000);
+  }
+  if (batch.tables != nullptr) {
+    for_my_tiles(batch,
+                 [](const TabledSpan& tabled, const SpanTile& tile, std::uint32_t lane) { tabled.paint(tile, lane); });
+    return;
   }
   const Span& span = batch.spans[blockIdx.y];
   for (std::uint64_t at = first_value(); at < span.count; at += value_stride()) {
@@ -45,11 +68,19 @@ __global__ void __launch_bounds__(paint_threads)
     compare_kernel(const __grid_constant__ SpanBatch batch, std::uint64_t call_number, LockedTally* shared) {
   const Span& span = batch.spans[blockIdx.y];
   Differences mine;
-  for (std::uint64_t at = first_value(); at < span.count; at += value_stride()) {
+  const auto compare = [&](std::uint64_t at) {
     const std::uint32_t position = batch.pattern.position(span.index + at);
     const Difference one{span.first + at, span.value(batch.pattern, position),
                          load_value(span, batch.pattern.format.bits, at)};
     if (!span.accepts(batch.pattern, position, one.expected, one.actual)) mine.add({1, one, one});
+  };
+  if (batch.tables != nullptr) {
+    for_my_tiles(batch, [&](const TabledSpan& tabled, const SpanTile& tile, std::uint32_t lane) {
+      if (tabled.matches(tile, lane)) return;
+      for (std::uint32_t at = lane; at < tile.count; at += tile_lanes) compare(tile.first + at);
+    });
+  } else {
+    for (std::uint64_t at = first_value(); at < span.count; at += value_stride()) compare(at);
   }
   if (__syncthreads_or(mine.count != 0) == 0) return;
 
@@ -69,6 +100,12 @@ __global__ void __launch_bounds__(paint_threads)
 }
 
 }  // namespace
+
+void launch_tabulate(const SpanBatch& batch, void* stream) {
+  static_assert(position_count % paint_threads == 0);
+  tabulate_kernel<<<dim3(position_count / paint_threads, batch.count), paint_threads, 0,
+                    static_cast<cudaStream_t>(stream)>>>(batch);
+}
 
 void launch_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, void* stream) {
   paint_kernel<<<dim3(blocks_per_span, batch.count), paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(batch,

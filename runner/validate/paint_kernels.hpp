@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "validate/span.hpp"
+#include "validate/tabled_span.hpp"
 
 namespace collrun::runner {
 
@@ -14,6 +14,8 @@ struct SpanBatch {
   Pattern pattern;
   Span spans[capacity];  // A plain array, for the GPU.
   std::uint32_t count = 0;
+  /// Null, or device memory of `capacity` tables, which launch_tabulate fills.
+  std::byte* tables = nullptr;
 };
 
 /// In device memory, zero to begin with.
@@ -22,6 +24,8 @@ struct LockedTally {
   std::uint32_t lock = 0;
 };
 
+/// Goes before the other launches of a batch that has tables.
+void launch_tabulate(const SpanBatch& batch, void* stream);
 void launch_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, void* stream);
 /// Admits the stream's next kernel, if that is a dependent launch, and paints 100 us later.
 void launch_slow_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, void* stream);

@@ -23,6 +23,12 @@ HostServices::HostServices(World& world, Rank& rank, std::string name)
   if (world.nccl() != nullptr) nccl_ = {sizeof nccl_, world.nccl()->communicator(rank), nccl_library_version(), 0};
 }
 
+std::uint64_t HostServices::scratch_bytes() const {
+  std::uint64_t total = 0;
+  for (const std::unique_ptr<Block>& block : scratch_) total += block->allocation().bytes;
+  return total;
+}
+
 template <class Body>
 collrun_status HostServices::serve(collrun_message* message, const Body& body) {
   collrun_message unread{};

@@ -21,6 +21,7 @@ class HostServices {
   HostServices& operator=(const HostServices&) = delete;
 
   [[nodiscard]] const collrun_host& table() const { return table_; }
+  [[nodiscard]] std::uint64_t scratch_bytes() const;
 
  private:
   static HostServices& self(const collrun_host* host) { return *static_cast<HostServices*>(host->context); }

@@ -30,6 +30,8 @@ class Instance {
   /// The plugin's reason, if it declined on this rank. Then only `destroy` may follow.
   [[nodiscard]] const std::optional<std::string>& declined() const { return declined_; }
   [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
+  /// All that it has asked of the host.
+  [[nodiscard]] std::uint64_t scratch_bytes() const { return services_.scratch_bytes(); }
 
   /// Collective, while no rank has work in flight.
   void prepare(const collrun_call& call);

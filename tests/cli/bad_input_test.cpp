@@ -71,6 +71,7 @@ TEST(BadFlag, an_unknown_flag_or_value_is_refused) {
   expect_bad_flags("-T nan", 6, "-T takes a number");
   expect_bad_flags("-r 2", 6, "the root 2 is out of range");
   expect_bad_flags("-r -2", 6, "the root");
+  expect_bad_flags("-G 1,2", 6, "-G takes one number, or 0 and one other");
   expect_bad_flags("--spread 1.5", 6, "--spread takes a number from 0 to 1");
 }
 

@@ -37,6 +37,23 @@ TEST(Run, repetitions_give_strict_json_with_aggregates_even_where_bus_bandwidth_
   EXPECT_NEAR(time(3), (time(0) + time(1) + time(2)) / 3, time(3) * 1e-6);
 }
 
+TEST(Run, interleaved_rivals_each_get_every_repetition_of_every_size) {
+  const RunReport report = run_and_read(
+      plain_c(
+          "--sizes 64,1K --interleave-rivals --benchmark_repetitions=3 --benchmark_report_aggregates_only --plugin") +
+      Words{test_plugin("sound_plain"), "--collective", "allreduce", "--device", "cpu"});
+  ASSERT_EQ(report.finished.status, 0) << report.finished;
+  EXPECT_EQ(report.count("/plain_c.simple/"), 2U);
+  ASSERT_GE(report.count("/sound_plain."), 2U);
+  ASSERT_EQ(report.entries.size(), report.validated.size() * 4);
+  for (const Entry& row : report.entries) {
+    EXPECT_EQ(row.numbers.at("repetitions"), 3);
+    if (row.name().ends_with("_median")) {
+      EXPECT_TRUE(contains(row.name(), "/bytes:" + std::to_string(static_cast<int>(row.numbers.at("bytes"))) + "/"));
+    }
+  }
+}
+
 TEST(Run, aggregates_only_keeps_the_errors) {
   const RunReport report =
       run_and_read(Words{"--plugin", test_plugin("wrong_data")} +

@@ -39,6 +39,24 @@ TEST_F(TrafficFlags, the_variables_mean_the_same_as_the_flags) {
   EXPECT_EQ(run(words("--sizes 1K"), {{"NCCL_TESTS_ALLTOALLV_SPREAD", "0.5"}}).count("/spread:0.5/"), 1U);
 }
 
+TEST_F(TrafficFlags, each_spread_of_a_list_runs_and_a_hot_pair_carries_what_the_others_leave) {
+  const RunReport report = run(words("--sizes 3K --spread 0,hot-pair,1,-0 --per-rank"));
+  ASSERT_EQ(report.entries.size(), 3U) << report.finished;
+  EXPECT_EQ(report.count("/spread:0/"), 1U);
+  EXPECT_EQ(report.count("/spread:hot-pair/"), 1U);
+  EXPECT_TRUE(contains(report.finished.out, "rank=0 send_bytes=3072 recv_bytes=192 ")) << report.finished;
+  EXPECT_TRUE(contains(report.finished.out, "rank=1 send_bytes=192 recv_bytes=3072 "));
+  EXPECT_TRUE(contains(report.finished.out, "rank=2 send_bytes=192 recv_bytes=192 "));
+}
+
+TEST_F(TrafficFlags, the_footprint_grows_with_the_scratch_that_a_size_needs) {
+  const auto scratch = [](const std::string& size) {
+    return run(words("--footprint --memory plain --sizes " + size)).entries.at(0).numbers.at("scratch_bytes");
+  };
+  EXPECT_GT(scratch("96"), 0);
+  EXPECT_GT(scratch("1M"), scratch("96") + 200'000);
+}
+
 TEST_F(TrafficFlags, the_spread_variable_is_clamped_with_a_warning) {
   const RunReport report = run(words("--sizes 1K"), {{"NCCL_TESTS_ALLTOALLV_SPREAD", "-3"}});
   EXPECT_EQ(report.count("/spread:0/"), 1U);

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <random>
 
 #include "collectives/collective.hpp"
 #include "validate/call_pattern.hpp"
 #include "validate/painter.hpp"
+#include "validate/tabled_span.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -126,6 +128,49 @@ TEST(Painter, finds_stale_shifted_and_swapped_data_in_a_long_buffer) {
   const Differences swapped = differences(pattern, [&] { std::swap(data[40000], data[7]); });
   EXPECT_TRUE(swapped.count == 2 && swapped.first.at == 7 && swapped.last.at == 40000 &&
               swapped.first.actual == swapped.last.expected);
+}
+
+/// Calls `action` as the GPU's lanes would.
+void for_each_lane(const TabledSpan& tabled, const auto& action) {
+  for (std::uint64_t number = 0; number < tabled.tiles(); ++number) {
+    for (std::uint32_t lane = 0; lane < tile_lanes; ++lane) action(tabled.tile(number), lane);
+  }
+}
+
+TEST(TabledSpan, paints_what_the_cpu_painter_does_and_sees_any_changed_bit) {
+  std::mt19937_64 random(7);
+  for (const collrun_type type : {COLLRUN_TYPE_INT8, COLLRUN_TYPE_BFLOAT16, COLLRUN_TYPE_FLOAT, COLLRUN_TYPE_DOUBLE}) {
+    const Pattern pattern = make_pattern(reduction(type, COLLRUN_OP_SUM, 3, 5000), 1, 2, 0);
+    const std::size_t width = pattern.format.bits / 8;
+    Span span{.content = Content::result};
+    std::vector<std::byte> table(span_table_bytes);
+    for (std::uint32_t position = 0; position < position_count; ++position) {
+      const std::uint64_t value = span.value(pattern, position);
+      std::memcpy(&table[position * width], &value, width);
+    }
+    for (const std::uint64_t count : {1, 31, 1024, 1025, 3333}) {
+      std::vector<std::byte> expected((count + 1024) * width);
+      std::vector<std::byte> painted = expected;
+      span.count = count;
+      span.index = count == 1024 ? 2048 : random() % 5000;
+      span.data = expected.data();
+      make_cpu_painter()->paint(pattern, {&span, 1});
+      span.data = painted.data();
+      const TabledSpan tabled{pattern, span, table.data()};
+      for_each_lane(tabled, [&](const SpanTile& tile, std::uint32_t lane) { tabled.paint(tile, lane); });
+      ASSERT_EQ(painted, expected) << width << " bytes, " << count << " from " << span.index;
+
+      for (const std::uint64_t at : {std::uint64_t{0}, random() % count, count - 1, count}) {
+        painted[at * width + width - 1] ^= std::byte{0x80};
+        int objections = 0;
+        for_each_lane(tabled, [&](const SpanTile& tile, std::uint32_t lane) {
+          objections += tabled.matches(tile, lane) ? 0 : 1;
+        });
+        EXPECT_EQ(objections, at < count ? 1 : 0) << width << " bytes, at " << at << " of " << count;
+        painted = expected;
+      }
+    }
+  }
 }
 
 }  // namespace
