@@ -45,17 +45,17 @@ __global__ void __launch_bounds__(paint_threads) tabulate_kernel(const __grid_co
               batch.spans[blockIdx.y].value(batch.pattern, position));
 }
 
+__global__ void __launch_bounds__(paint_threads) tabled_paint_kernel(const __grid_constant__ SpanBatch batch) {
+  for_my_tiles(batch,
+               [](const TabledSpan& tabled, const SpanTile& tile, std::uint32_t lane) { tabled.paint(tile, lane); });
+}
+
 __global__ void __launch_bounds__(paint_threads) paint_kernel(const __grid_constant__ SpanBatch batch, bool slow) {
   if (slow) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
     sleep_on_gpu(100'000);
-  }
-  if (batch.tables != nullptr) {
-    for_my_tiles(batch,
-                 [](const TabledSpan& tabled, const SpanTile& tile, std::uint32_t lane) { tabled.paint(tile, lane); });
-    return;
   }
   const Span& span = batch.spans[blockIdx.y];
   for (std::uint64_t at = first_value(); at < span.count; at += value_stride()) {
@@ -64,7 +64,9 @@ __global__ void __launch_bounds__(paint_threads) paint_kernel(const __grid_const
   }
 }
 
-__global__ void __launch_bounds__(paint_threads)
+/// Four blocks fit an SM, so that enough loads are in flight.
+template <bool has_tables>
+__global__ void __launch_bounds__(paint_threads, 4)
     compare_kernel(const __grid_constant__ SpanBatch batch, std::uint64_t call_number, LockedTally* shared) {
   const Span& span = batch.spans[blockIdx.y];
   Differences mine;
@@ -74,7 +76,7 @@ __global__ void __launch_bounds__(paint_threads)
                          load_value(span, batch.pattern.format.bits, at)};
     if (!span.accepts(batch.pattern, position, one.expected, one.actual)) mine.add({1, one, one});
   };
-  if (batch.tables != nullptr) {
+  if constexpr (has_tables) {
     for_my_tiles(batch, [&](const TabledSpan& tabled, const SpanTile& tile, std::uint32_t lane) {
       if (tabled.matches(tile, lane)) return;
       for (std::uint32_t at = lane; at < tile.count; at += tile_lanes) compare(tile.first + at);
@@ -108,8 +110,12 @@ void launch_tabulate(const SpanBatch& batch, void* stream) {
 }
 
 void launch_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, void* stream) {
-  paint_kernel<<<dim3(blocks_per_span, batch.count), paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(batch,
-                                                                                                            false);
+  const dim3 grid(blocks_per_span, batch.count);
+  if (batch.tables != nullptr) {
+    tabled_paint_kernel<<<grid, paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(batch);
+  } else {
+    paint_kernel<<<grid, paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(batch, false);
+  }
 }
 
 void launch_slow_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, void* stream) {
@@ -119,7 +125,8 @@ void launch_slow_paint(const SpanBatch& batch, std::uint32_t blocks_per_span, vo
 
 void launch_compare(const SpanBatch& batch, std::uint32_t blocks_per_span, std::uint64_t call_number,
                     LockedTally* tally, void* stream) {
-  compare_kernel<<<dim3(blocks_per_span, batch.count), paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(
+  const auto kernel = batch.tables != nullptr ? compare_kernel<true> : compare_kernel<false>;
+  kernel<<<dim3(blocks_per_span, batch.count), paint_threads, 0, static_cast<cudaStream_t>(stream)>>>(
       batch, call_number, tally);
 }
 
