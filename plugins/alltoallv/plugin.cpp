@@ -1,8 +1,10 @@
 // Alltoallv. The kernel and the grid follow from the two bounds that all ranks share, never from a rank's own counts.
 #include <bit>
+#include <optional>
 
 #include "alltoallv/kernels.hpp"
 #include "collrun/kernels/alltoallv/direct.hpp"
+#include "support/bypass.hpp"
 #include "support/scratch.hpp"
 
 namespace {
@@ -17,7 +19,7 @@ constexpr collrun_option ll_limit_option =
 constexpr collrun_option staged_limit_option =
     limit_option("staged_limit", "the largest pair to relay through scratch behind one barrier", "0,1K,4K,16K,64K");
 constexpr collrun_option mover_option =
-    choice_option("mover", "which end of a pair copies it; auto pushes on a GPU and pulls on the CPU", "auto",
+    choice_option("mover", "which end of a pair copies it; auto pushes, except through the cache of a CPU", "auto",
                   "auto,sender,receiver");
 
 /// The largest pairs, in bytes, that take each path through scratch.
@@ -64,7 +66,8 @@ class Alltoallv {
         settings_(setup.description, setup.team, setup.options),
         limits_(setup.description, settings_, setup.options),
         kernels_(with_tag(settings_.device, [](auto tag) { return alltoallv_kernels(tag); })),
-        max_bytes_(setup.max_bytes) {
+        max_bytes_(setup.max_bytes),
+        bypass_(setup) {
     if (const std::string reason = why_not_for_team(settings_.device, setup.team); !reason.empty()) {
       throw Error(COLLRUN_DECLINED, reason);
     }
@@ -86,8 +89,7 @@ class Alltoallv {
 
     const std::string_view mover =
         setup.options.has(mover_option.name) ? setup.options.text(mover_option.name) : "auto";
-    // A pull leaves the data in the cache of the core that will read it, while a link carries a push with no request.
-    pulls_ = mover == "auto" ? settings_.device == Device::cpu : mover == "receiver";
+    if (mover != "auto") pulls_ = mover == "receiver";
   }
 
   void launch(const collrun_call& call) {
@@ -102,12 +104,13 @@ class Alltoallv {
       const Grid grid = settings_.grid_for(total_bytes, 16, total_bytes);
       const bool is_wide = grid.threads == wide_threads;
       const int lanes = settings_.device == Device::cpu ? 1 : grid.blocks * grid.threads;
-      kernels::plan_direct(direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
-                           {pulls_, std::max(total_bytes / 2 + kib, 64 * kib)},
-                           lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes));
+      kernels::plan_direct(
+          direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
+          {pulls(pair_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
+          lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes));
       fill_table(direct_.send, call.send->peers, settings_.ranks);
       fill_table(direct_.receive, call.receive->peers, settings_.ranks);
-      return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_);
+      return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_, bypass_.for_call(call));
     }
 
     const bool is_flagged = way == Way::flagged;
@@ -124,6 +127,12 @@ class Alltoallv {
   }
 
  private:
+  /// A pull leaves the data in the cache of the core that will read it. A push needs no request, whether a link
+  /// carries it or it bypasses the cache.
+  [[nodiscard]] bool pulls(std::uint64_t pair_bytes) const {
+    return pulls_.value_or(settings_.device == Device::cpu && !bypass_.applies_to(pair_bytes));
+  }
+
   /// As many lanes for each peer as let a block serve all peers at once.
   [[nodiscard]] std::uint32_t lane_bits() const {
     return settings_.device == Device::cpu
@@ -165,8 +174,9 @@ class Alltoallv {
   Limits limits_;
   AlltoallvKernels kernels_;
   std::uint64_t max_bytes_;
+  BypassRule bypass_;
   std::uint64_t max_piece_ = 0;
-  bool pulls_ = false;
+  std::optional<bool> pulls_;
   kernels::Area flagged_area_;
   kernels::Area staged_area_;
   // Kept between calls only so that their constant parts are filled once.
@@ -174,13 +184,16 @@ class Alltoallv {
   kernels::DirectArgs direct_{};
 };
 
-void add(Plugin& plugin, Variant variant, const char* name, const char* summary, std::vector<collrun_option> options) {
-  add_for_devices<Alltoallv>(plugin, {.name = name,
-                                      .collective = COLLRUN_ALLTOALLV,
-                                      .summary = summary,
-                                      .promises = COLLRUN_PROMISES_GRAPH_CAPTURE,
-                                      .options = std::move(options),
-                                      .variant = variant});
+void add(Plugin& plugin, Variant variant, const char* name, const char* summary, std::vector<collrun_option> options,
+         const std::vector<collrun_option>& cpu_options = {}) {
+  add_for_devices<Alltoallv>(plugin,
+                             {.name = name,
+                              .collective = COLLRUN_ALLTOALLV,
+                              .summary = summary,
+                              .promises = COLLRUN_PROMISES_GRAPH_CAPTURE,
+                              .options = std::move(options),
+                              .variant = variant},
+                             cpu_options);
 }
 
 }  // namespace
@@ -188,7 +201,8 @@ void add(Plugin& plugin, Variant variant, const char* name, const char* summary,
 COLLRUN_PLUGIN(plugin, "alltoallv", COLLRUN_VERSION) {
   add(plugin, ll, "ll", "flagged words, in one hop", {});
   add(plugin, bandwidth, "bandwidth", "direct copies, with lanes shared among peers by bytes",
-      {mover_option, wide_from_option, staging_bytes_option});
+      {mover_option, wide_from_option, staging_bytes_option}, {bypass_from_option});
   add(plugin, automatic, "auto", "the best of these for each size",
-      {ll_limit_option, staged_limit_option, mover_option, wide_from_option, staging_bytes_option});
+      {ll_limit_option, staged_limit_option, mover_option, wide_from_option, staging_bytes_option},
+      {bypass_from_option});
 }

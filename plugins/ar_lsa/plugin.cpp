@@ -27,22 +27,27 @@ Ladder automatic(const Settings& settings, const Options& options) {
 }
 
 template <Ladder (*ladder_of)(const Settings&, const Options&)>
-void add(Plugin& plugin, const char* name, const char* summary, const std::vector<collrun_option>& options) {
-  add_for_devices<ReductionAlgorithm<ladder_of>>(plugin, {.name = name,
-                                                          .collective = COLLRUN_ALLREDUCE,
-                                                          .summary = summary,
-                                                          .promises = fold_promises,
-                                                          .options = options});
+void add(Plugin& plugin, const char* name, const char* summary, const std::vector<collrun_option>& options,
+         const std::vector<collrun_option>& cpu_options = {}) {
+  add_for_devices<ReductionAlgorithm<ladder_of>>(plugin,
+                                                 {.name = name,
+                                                  .collective = COLLRUN_ALLREDUCE,
+                                                  .summary = summary,
+                                                  .promises = fold_promises,
+                                                  .options = options},
+                                                 cpu_options);
 }
 
 }  // namespace
 
 COLLRUN_PLUGIN(plugin, "ar_lsa", COLLRUN_VERSION) {
   add<scalar>(plugin, "scalar", "fused two-shot, one element at a time", {wide_from_option, staging_bytes_option});
-  add<vector>(plugin, "vector", "fused two-shot in 16-byte packs", {wide_from_option, staging_bytes_option});
+  add<vector>(plugin, "vector", "fused two-shot in 16-byte packs", {wide_from_option, staging_bytes_option},
+              {bypass_from_option});
   add<oneshot>(plugin, "oneshot", "every rank gathers all inputs, then folds them", {block_bytes_option});
   add<ll>(plugin, "ll", "flagged words, in one hop or two", {block_bytes_option, ll_oneshot_limit_option});
   add<automatic>(plugin, "auto", "the best of these for each size",
                  {block_bytes_option, ll_oneshot_limit_option, ll_limit_option, oneshot_limit_option, wide_from_option,
-                  staging_bytes_option});
+                  staging_bytes_option},
+                 {bypass_from_option});
 }

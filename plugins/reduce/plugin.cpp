@@ -54,14 +54,16 @@ COLLRUN_PLUGIN(plugin, "reduce", COLLRUN_VERSION) {
   add_for_devices<ReductionAlgorithm<ll>>(plugin, describe("ll", "flagged words, in one hop", {block_bytes_option}));
   add_for_devices<ReductionAlgorithm<sliced>>(plugin,
                                               describe("sliced", "each rank folds a slice and stores it at the root",
-                                                       {root_folds_option, wide_from_option, staging_bytes_option}));
+                                                       {root_folds_option, wide_from_option, staging_bytes_option}),
+                                              {bypass_from_option});
   add_with_emulation<ReductionAlgorithm<multimem<Multicast::hardware>>,
                      ReductionAlgorithm<multimem<Multicast::emulated>>>(
       plugin, "multimem_emulated",
       describe("multimem", "each rank load-reduces a slice and stores it at the root",
                {wide_from_option, staging_bytes_option}));
-  add_for_devices<ReductionAlgorithm<automatic>>(
-      plugin, describe("auto", "the best of ll and sliced for each size",
-                       {block_bytes_option, ll_limit_option, oneshot_limit_option, root_folds_option, wide_from_option,
-                        staging_bytes_option}));
+  add_for_devices<ReductionAlgorithm<automatic>>(plugin,
+                                                 describe("auto", "the best of ll and sliced for each size",
+                                                          {block_bytes_option, ll_limit_option, oneshot_limit_option,
+                                                           root_folds_option, wide_from_option, staging_bytes_option}),
+                                                 {bypass_from_option});
 }

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "collrun/kernels/primitives/cache_control.hpp"
+
 namespace collrun::support {
 
 enum class Device : std::uint8_t { cpu, cuda };
@@ -56,7 +58,7 @@ constexpr int resident_blocks(Device device, const collrun_team& team) {
 /// One build of a kernel. Empty where there is none for a type or op.
 template <class Args>
 struct Kernel {
-  bool (*on_cpu)(const Args&) = nullptr;
+  bool (*on_cpu)(const Args&, const kernels::Bypass&) = nullptr;
   const void* on_cuda = nullptr;
 
   explicit operator bool() const { return on_cpu != nullptr || on_cuda != nullptr; }
@@ -67,11 +69,12 @@ class Queue {
  public:
   Queue(Device device, const collrun_team& team, void* stream) : device_(device), team_(&team), stream_(stream) {}
 
-  /// On the CPU it returns when the kernel is done.
+  /// On the CPU it returns when the kernel is done. A GPU ignores `bypass`.
   template <class Args>
-  void launch(const Kernel<Args>& kernel, const Grid& grid, const Args& args) const {
+  void launch(const Kernel<Args>& kernel, const Grid& grid, const Args& args,
+              const kernels::Bypass& bypass = {}) const {
     if (device_ == Device::cuda) return launch_on_cuda(kernel.on_cuda, grid, &args);
-    if (!kernel.on_cpu(args)) report_abort();
+    if (!kernel.on_cpu(args, bypass)) report_abort();
   }
 
   /// Copies from the host to the device's memory, and waits for that.

@@ -68,7 +68,9 @@ using ThisDevice = OnCpu;
 
 template <class Body>
 Kernel<typename Body::Args> kernel_of() {
-  return {[](const typename Body::Args& args) { return Body::run(kernels::SingleLane{}, args); }};
+  return {[](const typename Body::Args& args, const kernels::Bypass& bypass) {
+    return Body::run(kernels::BypassingLane{{}, {{}, bypass}}, args);
+  }};
 }
 
 #endif

@@ -75,7 +75,8 @@ Reducer::Reducer(const Setup& setup, const Settings& settings, Ladder ladder)
       ladder_(within_scratch(std::move(ladder), settings.ranks)),
       max_bytes_(setup.max_bytes),
       is_rooted_(std::string_view(setup.description.collective) == COLLRUN_REDUCE),
-      root_folds_(root_folds(setup, settings)) {
+      root_folds_(root_folds(setup, settings)),
+      bypass_(setup) {
   if (const std::string reason = why_not_for_team(settings.device, setup.team); !reason.empty()) {
     throw Error(COLLRUN_DECLINED, reason);
   }
@@ -163,7 +164,7 @@ void Reducer::slice(const Queue& queue, const collrun_call& call, const Path& pa
   fill_table(sliced_args_.receive, call.receive->peers, settings_.ranks);
   sliced_args_.send_multicast = bytes_at(call.send->multicast);
   sliced_args_.receive_multicast = bytes_at(call.receive->multicast);
-  launch_sliced(queue, path, kernel, call.shape->count, call.shape->element_bytes);
+  launch_sliced(queue, path, kernel, call.shape->count, call.shape->element_bytes, bypass_.for_call(call));
 }
 
 // Each chunk is copied into scratch, reduced there in place and copied out. The kernel's two barriers keep peers out of
@@ -190,7 +191,7 @@ void Reducer::stage(const Queue& queue, const collrun_call& call, const Path& pa
 }
 
 void Reducer::launch_sliced(const Queue& queue, const Path& path, const SlicedKernel& kernel, std::uint64_t count,
-                            std::uint64_t element_bytes) {
+                            std::uint64_t element_bytes, const kernels::Bypass& bypass) {
   if (path.multicast == Multicast::hardware &&
       (sliced_args_.send_multicast == nullptr || sliced_args_.receive_multicast == nullptr)) {
     throw Error(COLLRUN_ERROR, "the buffers have no multicast pointer. Use an emulated algorithm.");
@@ -199,7 +200,7 @@ void Reducer::launch_sliced(const Queue& queue, const Path& path, const SlicedKe
       kernels::reduce_slice(count, element_bytes, team_->rank, settings_.ranks, sliced_args_.root, root_folds_);
   const std::uint64_t bytes = count * element_bytes;
   const std::uint64_t lane_bytes = path.scheme == Scheme::sliced ? 16 : element_bytes;
-  queue.launch(kernel, settings_.grid_for(bytes / settings_.ranks, lane_bytes, bytes), sliced_args_);
+  queue.launch(kernel, settings_.grid_for(bytes / settings_.ranks, lane_bytes, bytes), sliced_args_, bypass);
 }
 
 }  // namespace collrun::support

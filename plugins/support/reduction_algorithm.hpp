@@ -3,6 +3,7 @@
 
 #include <collrun/plugin.hpp>
 
+#include "support/bypass.hpp"
 #include "support/paths.hpp"
 #include "support/settings.hpp"
 
@@ -32,7 +33,7 @@ class Reducer {
   void slice(const Queue& queue, const collrun_call& call, const Path& path, const SlicedKernel& kernel);
   void stage(const Queue& queue, const collrun_call& call, const Path& path, const SlicedKernel& kernel);
   void launch_sliced(const Queue& queue, const Path& path, const SlicedKernel& kernel, std::uint64_t count,
-                     std::uint64_t element_bytes);
+                     std::uint64_t element_bytes, const kernels::Bypass& bypass = {});
 
   const collrun_team* team_;
   Settings settings_;
@@ -40,6 +41,7 @@ class Reducer {
   std::uint64_t max_bytes_;
   bool is_rooted_;
   bool root_folds_;
+  BypassRule bypass_;
   const collrun_allocation* scratch_ = nullptr;
   kernels::Area flagged_area_;
   kernels::Area one_shot_area_;

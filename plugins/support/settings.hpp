@@ -90,12 +90,15 @@ struct Settings {
 
 /// Adds an algorithm once for each device, with the options that all algorithms have.
 template <class Algorithm>
-void add_for_devices(Plugin& plugin, Description description) {
+void add_for_devices(Plugin& plugin, Description description, const std::vector<collrun_option>& cpu_options = {}) {
   description.needs |= COLLRUN_NEEDS_PEER_SCRATCH;
   description.options.insert(description.options.end(), {blocks_option, first_epoch_option});
   for (const Device device : built_devices) {
-    description.device = name_of(device);
-    plugin.add<Algorithm>(description);
+    Description on_device = description;
+    on_device.device = name_of(device);
+    if (device == Device::cpu)
+      on_device.options.insert(on_device.options.end(), cpu_options.begin(), cpu_options.end());
+    plugin.add<Algorithm>(std::move(on_device));
   }
 }
 

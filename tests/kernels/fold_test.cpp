@@ -119,6 +119,46 @@ TEST(Copy, any_two_alignments_and_lengths_work) {
   }
 }
 
+/// Calls `move(lane, destinations)`, which must leave `expected` in three buffers of which the last stays cached.
+void expect_bypassing_stores(const std::vector<std::byte>& expected, std::uint64_t element_bytes, const auto& move) {
+  Guarded targets(3, expected.size());
+  for (std::uint64_t offset = 0; offset <= 64; offset += element_bytes) {
+    const PeerTable table = targets.table(offset);
+    const BypassingLane lane{{}, {{}, {1, table.of[2], expected.size()}}};
+    ASSERT_TRUE(lane.memory.bypass.applies_to(table.of[1], 1) && !lane.memory.bypass.applies_to(table.of[2], 1));
+    for (const auto& [first, count] : {std::pair{0, 1}, {0, 2}, {2, 1}, {0, 3}, {2, 3}}) {
+      for (int rank = 0; rank < 3; ++rank) targets.write(rank, offset, complement(expected));
+      move(lane, Rotated<PeerPointers>{{table.of, 3}, first, count});
+      for (int rank = 0; rank < 3; ++rank) {
+        const bool is_target = (rank + 3 - first) % 3 < count;
+        ASSERT_EQ(targets.difference(rank, offset, is_target ? expected : complement(expected)), "") << offset;
+      }
+    }
+  }
+}
+
+template <class T>
+void expect_bypassing_sum_and_copy(const NumberType& type) {
+  for (const std::uint64_t count : {1, 15, 64, 1103}) {
+    const Inputs inputs = random_inputs(type, 3, count, 1);
+    Guarded send(3, count * type.bytes);
+    for (int rank = 0; rank < 3; ++rank) send.write(rank, 0, inputs[rank]);
+    const PeerTable sources = send.table(0);
+    expect_bypassing_stores(expected_result(type, Fold::sum, inputs), type.bytes, [&](auto lane, auto targets) {
+      fold_span(lane, {}, ScaledSum<T>{}, PeerPointers{sources.of, 3}, targets, count);
+    });
+    expect_bypassing_stores(inputs[0], type.bytes, [&](auto lane, auto targets) {
+      copy_span(lane, {}, sources.of[0], targets, count * type.bytes);
+    });
+  }
+}
+
+TEST(Bypass, folds_and_copies_reach_every_destination_from_any_place_in_a_line) {
+  expect_bypassing_sum_and_copy<std::uint8_t>(uint8);
+  expect_bypassing_sum_and_copy<Half>(half);
+  expect_bypassing_sum_and_copy<float>(float32);
+}
+
 // One lane of a huge grid touches few pages, so this needs address space and not memory.
 TEST(Fold, a_lane_reaches_elements_past_two_to_the_32) {
   constexpr std::uint64_t far = std::uint64_t{1} << 32;

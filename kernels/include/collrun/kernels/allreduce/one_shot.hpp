@@ -28,11 +28,13 @@ struct OneShot {
         args.root == no_root ? staggered(my_slots, peers.rank) : Rotated<Shifted<PeerPointers>>{my_slots, args.root, 1};
     copy_span<4>(group, whole_block(group), args.send + part.first, receivers, part.count);
     if (!barrier.sync()) return false;
-    if (args.root != no_root && args.root != peers.rank) return true;
 
-    const StridedPointers<const std::byte> slots{peers.scratch.of[peers.rank] + half, args.block_bytes, peers.ranks};
-    fold_span(group, whole_block(group), make_operator<Op>(args.modifiers), slots, only(args.receive + part.first),
-              part.count / sizeof(typename Op::Value));
+    if (args.root == no_root || args.root == peers.rank) {
+      const StridedPointers<const std::byte> slots{peers.scratch.of[peers.rank] + half, args.block_bytes, peers.ranks};
+      fold_span(group, whole_block(group), make_operator<Op>(args.modifiers), slots, only(args.receive + part.first),
+                part.count / sizeof(typename Op::Value));
+    }
+    claim_next_slots(group, peers, args.area, barrier.epoch(), {peers.rank * args.block_bytes, part.count}, args.root);
     return true;
   }
 };

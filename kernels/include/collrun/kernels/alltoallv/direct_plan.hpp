@@ -12,6 +12,8 @@ struct DirectRule {
   bool pulls = false;  ///< The receiver moves a pair, not the sender.
   /// Each end of a larger pair moves half. A pair that dominates the traffic would otherwise keep only one rank busy.
   std::uint64_t shared_above = UINT64_MAX;
+  /// Also when more than half as much flows the other way, which keeps both ends busy as it is.
+  bool shares_mutual = true;
 };
 
 /// The bytes of a leg's pair that this rank moves.
@@ -38,7 +40,9 @@ inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const D
   for (int index = 0; index < 2 * ranks; ++index) {
     const Route& route = routes[peer_of_leg(index, args.peers.rank, ranks)];
     const Span pair = index % 2 == 0 ? route.send : route.receive;
-    args.legs[index] = {pair.first, pair.count, pair.count > rule.shared_above ? 1U : rule.pulls ? 0U : 2U, 0};
+    const Span reverse = index % 2 == 0 ? route.receive : route.send;
+    const bool is_shared = pair.count > rule.shared_above && (rule.shares_mutual || reverse.count <= pair.count / 2);
+    args.legs[index] = {pair.first, pair.count, is_shared ? 1U : rule.pulls ? 0U : 2U, 0};
     const std::uint64_t moved = moved_part(args.legs[index], index % 2 != 0).count;
     total += moved;
     busy_legs += moved != 0 ? 1 : 0;

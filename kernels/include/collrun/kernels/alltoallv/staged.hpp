@@ -45,6 +45,7 @@ struct StagedAlltoallv {
                   piece.count);
       }
     }
+    claim_next_slots(group, peers, args.area, barrier.epoch(), {peers.rank * piece_bytes, piece_bytes});
     return true;
   }
 };

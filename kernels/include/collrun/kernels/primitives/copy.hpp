@@ -85,6 +85,25 @@ COLLRUN_DEVICE void copy_packs(Workers workers, const std::byte* source, const P
   }
 }
 
+#ifndef __CUDACC__
+/// The CPU's copy. Several destinations share each piece while it is still in the cache.
+COLLRUN_DEVICE void copy_pieces(const std::byte* source, const PointerSet auto& destinations, Span part,
+                                const Bypass& bypass) {
+  const std::uint64_t piece = destinations.size() == 1 ? part.count : 16384;
+  for (std::uint64_t at = part.first; at < part.first + part.count; at += piece) {
+    const std::uint64_t length = smaller(piece, part.first + part.count - at);
+    for (int i = 0; i < destinations.size(); ++i) {
+      if (bypass.applies_to(destinations[i], part.count)) {
+        bypassing_copy(destinations[i] + at, source + at, length);
+      } else {
+        std::memcpy(destinations[i] + at, source + at, length);
+      }
+    }
+  }
+  if (part.count >= bypass.from_bytes) end_bypass();
+}
+#endif
+
 /// `depth` is the number of loads that a GPU lane keeps in flight.
 template <int depth = 8, Group G>
 COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* source, const PointerSet auto& destinations,
@@ -93,16 +112,13 @@ COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* sourc
   note_span(group, workers, Access::load, only(source), bytes);
   note_span(group, workers, Access::store, destinations, bytes);
   const auto* const from = static_cast<const std::byte*>(source);
-  if constexpr (MemoryOf<G>::uses_packs) {
+#ifndef __CUDACC__
+  if constexpr (!MemoryOf<G>::uses_packs) {
+    copy_pieces(from, destinations, contiguous_part(workers, bytes, 16), bypass_of(group));
+  } else
+#endif
+  {
     copy_packs<depth>(workers, from, destinations, bytes);
-  } else {
-    const Span part = contiguous_part(workers, bytes, 16);
-    // Several destinations share each piece while it is still in the cache.
-    const std::uint64_t piece = destinations.size() == 1 ? part.count : 16384;
-    for (std::uint64_t at = part.first; at < part.first + part.count; at += piece) {
-      const std::uint64_t length = smaller(piece, part.first + part.count - at);
-      for (int i = 0; i < destinations.size(); ++i) std::memcpy(destinations[i] + at, from + at, length);
-    }
   }
 }
 

@@ -19,6 +19,10 @@ struct SingleLane {
   static bool sync_and(bool vote) { return vote; }
 };
 
+struct BypassingLane : SingleLane {
+  BypassingMemory memory;
+};
+
 /// Where a fixed number of threads meet and vote.
 class LaneBarrier {
  public:

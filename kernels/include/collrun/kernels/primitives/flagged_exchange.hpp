@@ -163,6 +163,9 @@ class FlaggedExchange {
     if (!group_.sync_and(alive_)) return false;
     const bool wraps = now + 1 == 0;
     if (group_.lane() == 0) last_epoch() = make_word(wraps ? 0 : now);
+    if constexpr (!on_gpu) {
+      claim_next_slots(group_, peers_, area_, now, {2 * peers_.rank * block_bytes_, 2 * block_bytes_});
+    }
     if (!wraps) return true;
     auto barrier = block_barrier(group_, peers_);
     if (!barrier.sync()) return false;

@@ -29,7 +29,8 @@ COLLRUN_DEVICE Span contiguous_part(Workers workers, std::uint64_t count, std::u
 /// fold_span, unknown to the memory policy.
 template <int known_sources, Group G, int loads = 16, Operator Op>
 COLLRUN_DEVICE void fold_quietly(Workers workers, const Op& op, const PointerSet auto& sources,
-                                 const PointerSet auto& destinations, std::uint64_t count) {
+                                 const PointerSet auto& destinations, std::uint64_t count,
+                                 [[maybe_unused]] const Bypass& bypass = {}) {
 #ifndef __CUDACC__
   if constexpr (!MemoryOf<G>::uses_packs) {
     constexpr std::uint64_t size = sizeof(typename Op::Value);
@@ -40,7 +41,12 @@ COLLRUN_DEVICE void fold_quietly(Workers workers, const Op& op, const PointerSet
     job.destination_count = destinations.size();
     job.count = part.count;
     for (int i = 0; i < sources.size(); ++i) job.sources[i] = sources[i] + part.first * size;
-    for (int i = 0; i < destinations.size(); ++i) job.destinations[i] = destinations[i] + part.first * size;
+    for (int i = 0; i < destinations.size(); ++i) {
+      job.destinations[i] = destinations[i] + part.first * size;
+      if (bypass.applies_to(job.destinations[i], part.count * size)) {
+        std::swap(job.destinations[i], job.destinations[job.bypassing_count++]);
+      }
+    }
     fold_tiles(op, job);
   } else
 #endif
@@ -56,7 +62,7 @@ COLLRUN_DEVICE void fold_span(const G& group, Workers workers, const Op& op, con
                               const PointerSet auto& destinations, std::uint64_t count) {
   note_span(group, workers, Access::load, sources, count * sizeof(typename Op::Value));
   note_span(group, workers, Access::store, destinations, count * sizeof(typename Op::Value));
-  fold_quietly<known_sources, G, loads>(workers, op, sources, destinations, count);
+  fold_quietly<known_sources, G, loads>(workers, op, sources, destinations, count, bypass_of(group));
 }
 
 /// The simple fold, one element at a time. It gives the same bits, in far less code.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collrun/kernels/primitives/cache_control.hpp"
 #include "collrun/kernels/primitives/pack.hpp"
 
 namespace collrun::kernels {
@@ -20,6 +21,7 @@ struct TileJob {
   int source_count;
   int destination_count;
   std::uint64_t count;
+  int bypassing_count = 0;  ///< The first destinations, whose stores bypass the cache.
 };
 
 /// Converts one element at a time, in loops that are left to the vectoriser.
@@ -34,6 +36,19 @@ struct PortableTile {
     }
   }
 
+  /// The first two sources in one pass, so that the lines of both are on their way at once.
+  [[gnu::always_inline]] static void start(const auto& op, const std::byte* first, const std::byte* second,
+                                           Wide<T>* __restrict partial, std::size_t count) {
+    const auto first_step = step_of(op, 0);
+    const auto second_step = step_of(op, 1);
+    for (std::size_t i = 0; i < count; ++i) {
+      T operands[2];
+      std::memcpy(&operands[0], first + i * sizeof(T), sizeof(T));
+      std::memcpy(&operands[1], second + i * sizeof(T), sizeof(T));
+      partial[i] = second_step(first_step(op.identity(), widen(operands[0])), widen(operands[1]));
+    }
+  }
+
   [[gnu::always_inline]] static void finish(const auto& op, const Wide<T>* __restrict partial, std::byte* result,
                                             std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {
@@ -43,28 +58,41 @@ struct PortableTile {
   }
 };
 
+/// Copies a finished tile to the destinations that do not hold it yet.
+[[gnu::noinline]] inline void spread_tile(const TileJob& job, const std::byte* result, std::uint64_t offset,
+                                          std::size_t bytes) {
+  for (int i = 0; i < job.bypassing_count; ++i) bypassing_copy(job.destinations[i] + offset, result, bytes);
+  for (int i = job.bypassing_count; i < job.destination_count - 1; ++i) {
+    std::memcpy(job.destinations[i] + offset, result, bytes);
+  }
+}
+
 template <class Tile, Operator Op>
 [[gnu::always_inline]] inline void fold_tiles_with(const Op op, const TileJob& job) {
   using T = typename Op::Value;
   constexpr std::size_t tile = tile_bytes / sizeof(Wide<T>);
-  alignas(64) Wide<T> partial[tile];
-  for (std::uint64_t first = 0; first < job.count; first += tile) {
-    const std::size_t count = std::min<std::uint64_t>(tile, job.count - first);
+  alignas(cpu_line_bytes) Wide<T> partial[tile];
+  alignas(cpu_line_bytes) std::byte spare[tile * sizeof(T)];
+  std::byte* const cached =
+      job.bypassing_count < job.destination_count ? job.destinations[job.destination_count - 1] : nullptr;
+  // Only whole lines can bypass the cache, so the first tile ends where one begins.
+  const std::size_t head = job.bypassing_count > 0 ? bytes_before_next_line(job.destinations[0]) / sizeof(T) : 0;
+  for (std::uint64_t first = 0; first < job.count;) {
+    const std::size_t count = std::min<std::uint64_t>(first < head ? head : tile, job.count - first);
     const std::uint64_t offset = first * sizeof(T);
-    const auto first_step = [&op, step = step_of(op, 0)](Wide<T> /*unset*/, Wide<T> operand) {
-      return step(op.identity(), operand);
-    };
-    Tile::add(first_step, job.sources[0] + offset, partial, count);
-    for (int i = 1; i < job.source_count; ++i) Tile::add(step_of(op, i), job.sources[i] + offset, partial, count);
-    for (int i = 0; i < job.destination_count; ++i) {
-      // Rounding a narrow float again would cost more than a copy.
-      if (NarrowFloat<T> && i > 0) {
-        std::memcpy(job.destinations[i] + offset, job.destinations[i - 1] + offset, count * sizeof(T));
-      } else {
-        Tile::finish(op, partial, job.destinations[i] + offset, count);
-      }
+    int added = 0;
+    if constexpr (!NarrowFloat<T>) {
+      added = job.source_count > 1 ? 2 : 0;
+      if (added != 0) Tile::start(op, job.sources[0] + offset, job.sources[1] + offset, partial, count);
     }
+    if (added == 0) std::fill_n(partial, count, op.identity());
+    for (int i = added; i < job.source_count; ++i) Tile::add(step_of(op, i), job.sources[i] + offset, partial, count);
+    std::byte* const result = cached != nullptr ? cached + offset : spare;
+    Tile::finish(op, partial, result, count);
+    if (cached == nullptr || job.destination_count > 1) spread_tile(job, result, offset, count * sizeof(T));
+    first += count;
   }
+  if (job.bypassing_count > 0) end_bypass();
 }
 
 #ifdef __x86_64__

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "collrun/kernels/primitives/cache_control.hpp"
 #include "collrun/kernels/primitives/group.hpp"
 
 namespace collrun::kernels {
@@ -29,12 +30,26 @@ struct PackedMemory : DirectMemory {
   static constexpr bool uses_packs = true;
 };
 
+/// Lets a CPU's folds and copies store past the cache.
+struct BypassingMemory : DirectMemory {
+  Bypass bypass;
+};
+
 template <Group G>
 COLLRUN_DEVICE auto memory_of(const G& group) {
   if constexpr (requires { group.memory; }) {
     return group.memory;
   } else {
     return DirectMemory{};
+  }
+}
+
+template <Group G>
+COLLRUN_DEVICE Bypass bypass_of(const G& group) {
+  if constexpr (requires { group.memory.bypass; }) {
+    return group.memory.bypass;
+  } else {
+    return {};
   }
 }
 

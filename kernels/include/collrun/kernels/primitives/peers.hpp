@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collrun/kernels/primitives/barrier.hpp"
+#include "collrun/kernels/primitives/spans.hpp"
 
 namespace collrun::kernels {
 
@@ -39,6 +40,19 @@ COLLRUN_DEVICE std::uint32_t half_offset(const Group auto& group, const Area& ar
 /// The place `offset` bytes into every rank's scratch.
 COLLRUN_DEVICE Shifted<PeerPointers> scratch_at(const Peers& peers, std::uint64_t offset) {
   return shifted(PeerPointers{peers.scratch.of, peers.ranks}, offset);
+}
+
+/// A hint for the CPU, from a block that has heard from every peer in `epoch`: it will probably store `bytes` at `slot`
+/// in their halves for the next one.
+COLLRUN_DEVICE void claim_next_slots([[maybe_unused]] const Group auto& group, [[maybe_unused]] const Peers& peers,
+                                     [[maybe_unused]] const Area& area, [[maybe_unused]] std::uint32_t epoch,
+                                     [[maybe_unused]] Span slot, [[maybe_unused]] int only_rank = -1) {
+#ifndef __CUDACC__
+  const auto slots = scratch_at(peers, half_offset(group, area, epoch + 1) + slot.first);
+  for (int rank = 0; rank < peers.ranks; ++rank) {
+    if (rank != peers.rank && (only_rank < 0 || rank == only_rank)) claim_lines(slots[rank], slot.count);
+  }
+#endif
 }
 
 template <Group G>
