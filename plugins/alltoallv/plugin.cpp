@@ -5,6 +5,7 @@
 #include "alltoallv/kernels.hpp"
 #include "collrun/kernels/alltoallv/direct.hpp"
 #include "support/bypass.hpp"
+#include "support/gpu_limits.hpp"
 #include "support/scratch.hpp"
 
 namespace {
@@ -28,7 +29,8 @@ struct Limits {
     const bool on_gpu = settings.device == Device::cuda;
     if (description.variant != bandwidth) flagged = max_half_bytes / 2 / settings.ranks / kib * kib;
     if (description.variant == automatic) {
-      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? 512 * kib / settings.ranks : 32));
+      const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_pair;
+      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 32));
       staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : kib);
     }
   }

@@ -21,7 +21,7 @@ Ladder ll(const Settings& settings, const Options& options) {
 }
 
 Ladder automatic(const Settings& settings, const Options& options) {
-  Ladder ladder = low_latency_rungs(settings, options, 256 * kib);
+  Ladder ladder = low_latency_rungs(settings, options);
   ladder.push_back({two_shot_path()});
   return ladder;
 }

@@ -8,7 +8,8 @@ using namespace collrun;
 using namespace collrun::support;
 
 constexpr collrun_option multicast_ranks_option =
-    integer_option("multicast_ranks", "the fewest ranks for which auto takes multicast", "2", 1, 72, "2,3,4");
+    integer_option("multicast_ranks", "the fewest ranks for which auto takes multicast; 0 leaves it to the plugin", "0",
+                   0, 72, "2,3,4");
 
 template <Multicast multicast>
 Ladder scalar(const Settings& /*settings*/, const Options& /*options*/) {
@@ -26,13 +27,14 @@ Ladder vector(const Settings& /*settings*/, const Options& /*options*/) {
   return {{path_of(label_of(multicast), Scheme::sliced, find, multicast)}};
 }
 
-/// Flagged words up to MSCCL++'s limit, then multicast for the pairs that it has.
+/// Flagged words, then multicast for the pairs that it has.
 template <Multicast multicast>
 Ladder automatic(const Settings& settings, const Options& options) {
-  Ladder ladder = low_latency_rungs(settings, options, 64 * kib);
-  if (settings.ranks >= options.integer(multicast_ranks_option.name)) {
-    ladder.push_back(vector<multicast>(settings, options).front());
-  }
+  std::int64_t fewest = options.integer(multicast_ranks_option.name);
+  if (fewest == 0) fewest = settings.shares_device ? 2 : multicast_ranks_over_links;
+  const bool takes_multicast = settings.ranks >= fewest;
+  Ladder ladder = low_latency_rungs(settings, options, takes_multicast);
+  if (takes_multicast) ladder.push_back(vector<multicast>(settings, options).front());
   ladder.push_back({two_shot_path()});
   return ladder;
 }

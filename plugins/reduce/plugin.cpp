@@ -1,4 +1,5 @@
 // Reduce to a root.
+#include "support/gpu_limits.hpp"
 #include "support/reduction_algorithm.hpp"
 
 namespace {
@@ -33,8 +34,7 @@ Ladder multimem(const Settings& /*settings*/, const Options& /*options*/) {
 /// It leaves multicast alone: the busiest link would carry the same bytes, and the order of addition would be lost.
 Ladder automatic(const Settings& settings, const Options& options) {
   const bool on_gpu = settings.device == Device::cuda;
-  // The root takes in twice the message from every peer. Near 1 MiB that costs what the two barriers do.
-  const std::uint64_t gpu_ll_limit = 448 * kib / std::max(settings.ranks - 1, 2);
+  const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_reduce;
   return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 32)},
           {one_shot_path(), limit_or(options, oneshot_limit_option.name, on_gpu ? 0 : kib)},
           {sliced_path()}};

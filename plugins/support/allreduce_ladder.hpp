@@ -1,6 +1,7 @@
 // The low-latency rungs that the `auto` of every allreduce starts with.
 #pragma once
 
+#include "support/gpu_limits.hpp"
 #include "support/paths.hpp"
 #include "support/settings.hpp"
 
@@ -13,19 +14,17 @@ inline constexpr collrun_option ll_limit_option =
 inline constexpr collrun_option oneshot_limit_option =
     limit_option("oneshot_limit", "the largest size for the one-shot with a barrier", "0,1K,4K,16K,64K");
 
-/// A one-shot sends 2(n-1)(n-2)/n times the message more than a two-shot. On a GPU, a hop is worth what makes that
-/// MSCCL++'s limit of 16 KiB at 8 ranks. Two ranks send no more, and stay with it for as long as flagged words pay.
-inline std::uint64_t ll_oneshot_limit(const Settings& settings, const Options& options) {
-  const std::uint64_t n = settings.ranks;
-  const std::uint64_t on_gpu = n <= 2 ? 256 * kib : 84 * kib * n / ((n - 1) * (n - 2));
+inline std::uint64_t ll_oneshot_limit(const Settings& settings, const Options& options, bool multicast = false) {
+  const std::uint64_t on_gpu = gpu_limits(settings.ranks, settings.shares_device, multicast).flagged_one_shot;
   return limit_or(options, ll_oneshot_limit_option.name, settings.device == Device::cuda ? on_gpu : 32);
 }
 
 /// A CPU pays for each flagged word, and a GPU for each barrier. So only the one takes the one-shot with a barrier, and
-/// only the other the flagged two-shot, up to `gpu_ll_limit`.
-inline Ladder low_latency_rungs(const Settings& settings, const Options& options, std::uint64_t gpu_ll_limit) {
+/// only the other the flagged two-shot. `multicast` says whether that is the next rung.
+inline Ladder low_latency_rungs(const Settings& settings, const Options& options, bool multicast = false) {
+  const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device, multicast).flagged_two_shot;
   const bool on_gpu = settings.device == Device::cuda;
-  return {{flagged_one_shot_path(), ll_oneshot_limit(settings, options)},
+  return {{flagged_one_shot_path(), ll_oneshot_limit(settings, options, multicast)},
           {flagged_two_shot_path(), limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 0)},
           {one_shot_path(), limit_or(options, oneshot_limit_option.name, on_gpu ? 0 : kib)}};
 }

@@ -37,6 +37,7 @@ bool needs_staging(const Setup& setup) {
 Settings::Settings(const Description& description, const collrun_team& team, const Options& options)
     : device(device_named(description.device)),
       ranks(team.size),
+      shares_device(team.ranks_per_device > 1),
       blocks(std::min(resident_blocks(device, team), static_cast<int>(value_or(options, blocks_option, 64)))),
       overlapped_blocks(std::max(resident_blocks(device, team) / 2, 1)),
       wide_from(value_or(options, wide_from_option, 32 * mib)),

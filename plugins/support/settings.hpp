@@ -78,6 +78,7 @@ struct Settings {
 
   Device device;
   int ranks;
+  bool shares_device;
   int blocks;  ///< No grid is larger, and scratch holds state for this many. An algorithm may lower it.
   /// For narrow grids that move much data: so few that two of them still have an SM for each block. With more, some SMs
   /// get two running blocks while others hold two that wait, and the slowest sets the time.

@@ -1,0 +1,137 @@
+#include "link_model/protocols.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+
+#include "collrun/kernels/allreduce/flagged_one_shot.hpp"
+#include "collrun/kernels/allreduce/flagged_two_shot.hpp"
+#include "collrun/kernels/allreduce/one_shot.hpp"
+#include "collrun/kernels/allreduce/scalars.hpp"
+#include "collrun/kernels/alltoallv/direct.hpp"
+#include "collrun/kernels/alltoallv/flagged.hpp"
+#include "collrun/kernels/alltoallv/staged.hpp"
+#include "collrun/kernels/reduce/flagged.hpp"
+#include "collrun/kernels/reduce/sliced.hpp"
+#include "link_model/rig.hpp"
+
+namespace collrun::link_model {
+namespace {
+
+using namespace kernels;
+using FloatSum = Sum<float>;
+using Counts = std::vector<LinkBytes>;
+
+/// A half of the area holds `slots` of a block's part for each rank.
+template <class Kernel, int root, int slots, Cut cut = Cut::message>
+Counts count_pushed(const Trial& trial) {
+  const std::uint64_t slice_bytes = slice_length(trial.bytes, trial.ranks, 32);
+  Rig rig(trial, cut == Cut::slice ? slice_bytes : trial.bytes, slots);
+  rig.run<Kernel>([&](int rank, PushArgs& args) {
+    args.send = rig.send(rank).of[rank];
+    args.receive = rig.receive(rank).of[rank];
+    args.bytes = static_cast<std::uint32_t>(trial.bytes);
+    args.slice_bytes = static_cast<std::uint32_t>(slice_bytes);
+    args.block_bytes = rig.block_bytes();
+    args.root = root;
+    args.area = rig.area();
+  });
+  rig.require_sums(root == no_root ? trial.ranks : 1);
+  return rig.links();
+}
+
+/// As in the plugins, the root of a reduce folds a slice only at 2 ranks, or through multicast.
+template <class Kernel, int root, bool multicast = false>
+Counts count_sliced(const Trial& trial) {
+  Rig rig(trial, trial.bytes / trial.ranks, 0);
+  const bool root_folds = root == no_root || multicast || trial.ranks <= 2;
+  rig.run<Kernel>([&](int rank, SlicedArgs& args) {
+    args.slice = reduce_slice(trial.bytes / sizeof(float), sizeof(float), rank, trial.ranks, root, root_folds);
+    args.root = root;
+    args.send = rig.send(rank);
+    args.receive = rig.receive(rank);
+  });
+  rig.require_sums(root == no_root ? trial.ranks : 1);
+  return rig.links();
+}
+
+Counts count_scalars(const Trial& trial) {
+  Rig rig({trial.ranks, trial.ranks * sizeof(std::uint64_t), 1, trial.guarded}, scalar_block_bytes, 2);
+  rig.run<ScalarExchange>([&](int rank, ScalarArgs& args) {
+    args.weights = reinterpret_cast<std::uint64_t*>(rig.receive(rank).of[rank]);
+    args.area = rig.area();
+  });
+  return rig.links();
+}
+
+void fill_even_routes(Route* routes, const Trial& trial) {
+  const std::uint64_t pair = trial.bytes / trial.ranks;
+  for (int peer = 0; peer < trial.ranks; ++peer) routes[peer] = {{peer * pair, pair}, {peer * pair, pair}};
+}
+
+template <class Kernel, int slots>
+Counts count_relayed(const Trial& trial) {
+  Rig rig(trial, trial.bytes / trial.ranks, slots);
+  rig.run<Kernel>([&](int rank, RelayArgs& args) {
+    args.send = rig.send(rank).of[rank];
+    args.receive = rig.receive(rank).of[rank];
+    args.max_pair_bytes = trial.bytes / trial.ranks;
+    args.block_bytes = rig.block_bytes();
+    args.area = rig.area();
+    fill_even_routes(args.routes, trial);
+  });
+  rig.require_exchanged();
+  return rig.links();
+}
+
+Counts count_direct(const Trial& trial) {
+  Rig rig(trial, trial.bytes / trial.ranks, 2);
+  rig.run<DirectAlltoallv<>>([&](int rank, DirectArgs& args) {
+    std::vector<Route> routes(trial.ranks);
+    fill_even_routes(routes.data(), trial);
+    plan_direct(args, routes, {}, 0);
+    args.area = rig.area();
+    args.send = rig.send(rank);
+    args.receive = rig.receive(rank);
+  });
+  rig.require_exchanged();
+  return rig.links();
+}
+
+template <class Loop>
+constexpr auto count_multicast = count_sliced<MultimemAllreduce<FloatSum, Loop, Emulated>, no_root, true>;
+
+constexpr std::array<Protocol, 15> protocol_table{{
+    {"allreduce", "flagged one-shot", Waits::one_hop, Cut::message, count_pushed<FlaggedOneShot<FloatSum>, no_root, 2>},
+    {"allreduce", "flagged two-shot", Waits::two_hops, Cut::slice,
+     count_pushed<FlaggedTwoShot<FloatSum>, no_root, 4, Cut::slice>},
+    {"allreduce", "two-shot", Waits::barriers, Cut::slice, count_sliced<TwoShot<FloatSum, VectorLoop<>>, no_root>},
+    {"allreduce", "two-shot by element", Waits::barriers, Cut::slice,
+     count_sliced<TwoShot<FloatSum, ScalarLoop>, no_root>},
+    {"allreduce", "one-shot", Waits::barriers, Cut::message, count_pushed<OneShot<FloatSum>, no_root, 1>},
+    {"allreduce", "multicast", Waits::multicast_barriers, Cut::slice, count_multicast<MultimemVectorLoop>},
+    {"allreduce", "multicast by element", Waits::multicast_barriers, Cut::slice, count_multicast<MultimemScalarLoop>},
+    {"allreduce", "scalars of mulsum", Waits::one_hop, Cut::message, count_scalars},
+    {"reduce", "flagged", Waits::one_hop, Cut::message, count_pushed<FlaggedReduce<FloatSum>, 0, 2>},
+    {"reduce", "sliced", Waits::barriers, Cut::slice, count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0>},
+    {"reduce", "one-shot", Waits::barriers, Cut::message, count_pushed<OneShot<FloatSum>, 0, 1>},
+    {"reduce", "multicast", Waits::multicast_barriers, Cut::slice,
+     count_sliced<MultimemReduce<FloatSum, Emulated>, 0, true>},
+    {"alltoallv", "flagged", Waits::one_hop, Cut::slice, count_relayed<FlaggedAlltoallv, 2>},
+    {"alltoallv", "direct", Waits::barriers, Cut::slice, count_direct},
+    {"alltoallv", "staged", Waits::barriers, Cut::slice, count_relayed<StagedAlltoallv, 1>},
+}};
+
+}  // namespace
+
+std::span<const Protocol> all_protocols() { return protocol_table; }
+
+const Protocol& protocol(std::string_view collective, std::string_view name) {
+  for (const Protocol& one : protocol_table) {
+    if (one.collective == collective && one.name == name) return one;
+  }
+  throw std::out_of_range(std::string(collective) + " has no kernel '" + std::string(name) + "'");
+}
+
+}  // namespace collrun::link_model
