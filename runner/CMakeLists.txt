@@ -16,6 +16,23 @@ target_link_libraries(collrun_runner
   PUBLIC collrun::sdk fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE benchmark::benchmark CLI11::CLI11 ${CMAKE_DL_LIBS})
 
+# What --version and `collrun completion` print.
+if(COLLRUN_HAS_CUDA)
+  set(built_cuda_version "${CUDAToolkit_VERSION}")
+endif()
+if(COLLRUN_HAS_MPI)
+  set(built_mpi_version "${MPI_CXX_VERSION}")
+endif()
+foreach(shell bash zsh fish)
+  file(READ completion/collrun.${shell} ${shell}_completion)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS completion/collrun.${shell})
+endforeach()
+configure_file(build_facts.hpp.in build_facts.hpp @ONLY)
+target_include_directories(collrun_runner PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+install(FILES completion/collrun.bash DESTINATION share/bash-completion/completions RENAME collrun)
+install(FILES completion/collrun.zsh DESTINATION share/zsh/site-functions RENAME _collrun)
+install(FILES completion/collrun.fish DESTINATION share/fish/vendor_completions.d)
+
 # Only filling and checking buffers is hot. The rest compiles several times faster with little optimisation.
 target_compile_options(collrun_runner PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
 set_source_files_properties(validate/cpu_painter.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
@@ -63,5 +80,7 @@ foreach(collective all_reduce reduce alltoallv all_gather reduce_scatter broadca
   foreach(name ${collective}_perf ${collective}_perf_mpi)
     file(CREATE_LINK collrun "${COLLRUN_PROGRAM_DIR}/${name}" SYMBOLIC)
     install(FILES "${COLLRUN_PROGRAM_DIR}/${name}" DESTINATION bin)
+    # Bash looks for a command's completion under the command's name.
+    install(FILES completion/collrun.bash DESTINATION share/bash-completion/completions RENAME ${name})
   endforeach()
 endforeach()

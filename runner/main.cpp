@@ -1,30 +1,17 @@
-#include <collrun/plugin.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
+#include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <string_view>
 
 #include "base/failure.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "commands/job.hpp"
-#include "perf/programs.hpp"
-#include "report/terminal.hpp"
 
 namespace collrun::runner {
 namespace {
-
-struct Subcommand {
-  std::string_view name;
-  int (*run)(const std::vector<std::string>& words);
-};
-
-constexpr std::array subcommands{Subcommand{"run", run_command}, Subcommand{"list", list_command},
-                                 Subcommand{"check", check_command}, Subcommand{"new", new_command}};
 
 void prepare_process() {
   // A kernel that is loaded at its first launch may wait for running kernels, which wait for it.
@@ -39,19 +26,6 @@ void prepare_process() {
   }
 }
 
-int dispatch(const std::vector<std::string>& words) {
-  const std::string program = program_invocation_short_name;
-  if (collective_of_program(program) != nullptr) return perf_command(program, words);
-  if (!words.empty() && words.front() == "--version") {
-    print(fmt::format("collrun {} (plugin ABI {}.{})\n", COLLRUN_VERSION, COLLRUN_ABI_MAJOR, COLLRUN_ABI_MINOR));
-    return 0;
-  }
-  for (const Subcommand& subcommand : subcommands) {
-    if (!words.empty() && words.front() == subcommand.name) return subcommand.run({words.begin() + 1, words.end()});
-  }
-  return run_command(words);
-}
-
 }  // namespace
 }  // namespace collrun::runner
 
@@ -61,7 +35,7 @@ int main(int count, char** arguments) {
     prepare_process();
     const std::vector<std::string> words(arguments + 1, arguments + count);
     try {
-      return dispatch(words);
+      return dispatch(program_invocation_short_name, words);
     } catch (const Failure& failure) {
       return report_early_failure(failure, words);
     }

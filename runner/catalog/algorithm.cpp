@@ -1,12 +1,12 @@
 #include "catalog/algorithm.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <optional>
 
 #include "base/failure.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -15,13 +15,9 @@ namespace {
 std::optional<std::int64_t> parse_option_integer(std::string_view text) {
   const std::size_t suffix = text.empty() ? std::string_view::npos : std::string_view("KkMmGg").find(text.back());
   if (suffix != std::string_view::npos) text.remove_suffix(1);
-  const bool hexadecimal = text.starts_with("0x");
-  if (hexadecimal) text.remove_prefix(2);
-  std::int64_t number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number, hexadecimal ? 16 : 10);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
+  std::optional<std::int64_t> number = whole_integer<std::int64_t>(text);
   const std::int64_t unit = suffix == std::string_view::npos ? 1 : std::int64_t{1} << (10 * (suffix / 2 + 1));
-  if (__builtin_mul_overflow(number, unit, &number)) return std::nullopt;
+  if (!number || __builtin_mul_overflow(*number, unit, &*number)) return std::nullopt;
   return number;
 }
 
@@ -36,12 +32,9 @@ OptionValue Option::parse(std::string_view text) const {
     return {*number, static_cast<double>(*number), std::to_string(*number)};
   }
   if (kind == COLLRUN_OPTION_REAL) {
-    double number = 0;
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || !std::isfinite(number)) {
-      fail(Exit::usage, "{} takes a number, not '{}'.", name, printable(text));
-    }
-    return {0, number, fmt::format("{}", number)};
+    const std::optional<double> number = whole_number<double>(text);
+    if (!number || !std::isfinite(*number)) fail(Exit::usage, "{} takes a number, not '{}'.", name, printable(text));
+    return {0, *number, fmt::format("{}", *number)};
   }
   // A kind from a later ABI passes through as text.
   if (kind != COLLRUN_OPTION_CHOICE) return {0, 0, std::string(text)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/add_once.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -52,10 +53,6 @@ Json algorithm_json(const Algorithm& algorithm) {
 
 std::string shown(const Json& text) { return printable(text.get<std::string>()); }
 
-void add_distinct(std::vector<std::string>& texts, const std::string& text) {
-  if (std::find(texts.begin(), texts.end(), text) == texts.end()) texts.push_back(text);
-}
-
 std::string option_line(const Json& option) {
   const std::string choices = printable(join(option["candidates"], ", "));
   return fmt::format("  --set {}={}{}  {}\n", shown(option["name"]), shown(option["default"]),
@@ -67,9 +64,9 @@ std::string plugin_text(const Json& plugin) {
   std::vector<std::string> option_lines;
   std::size_t widest = 0;
   for (const Json& algorithm : plugin["algorithms"]) {
-    add_distinct(names, algorithm["name"]);
+    add_once(names, algorithm["name"].get<std::string>());
     widest = std::max(widest, shown(algorithm["name"]).size());
-    for (const Json& option : algorithm["options"]) add_distinct(option_lines, option_line(option));
+    for (const Json& option : algorithm["options"]) add_once(option_lines, option_line(option));
   }
   std::string text = fmt::format("{} {}  {}\n", shown(plugin["name"]), shown(plugin["version"]), shown(plugin["path"]));
   for (const std::string& name : names) {
@@ -78,8 +75,8 @@ std::string plugin_text(const Json& plugin) {
     std::string summary;
     for (const Json& algorithm : plugin["algorithms"]) {
       if (algorithm["name"] != name) continue;
-      add_distinct(collectives, shown(algorithm["collective"]));
-      add_distinct(devices, shown(algorithm["device"]));
+      add_once(collectives, shown(algorithm["collective"]));
+      add_once(devices, shown(algorithm["device"]));
       if (summary.empty()) summary = shown(algorithm["summary"]);
     }
     text += fmt::format("  {:{}}  {} on {}{}\n", name, widest, join(collectives, ", "), join(devices, ", "),

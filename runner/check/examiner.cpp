@@ -1,8 +1,8 @@
 #include "check/examiner.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "base/add_once.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "check/menu.hpp"
@@ -11,6 +11,7 @@
 #include "measure/run_context.hpp"
 #include "plan/case.hpp"
 #include "plan/lineup.hpp"
+#include "plan/tuned_variants.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -27,7 +28,7 @@ std::vector<int> rank_counts_of(const CheckPlan& plan, const Lineup& lineup, con
   if (plan.selection.ranks_per_process || processes.is_launched()) return {lineup.world.ranks_per_process};
   std::vector<int> counts = plan.thorough ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 1} : std::vector{2, 3, 4, 5, 8, 1};
   if (plan.thorough && lineup.world.gpus.count == 0) counts.push_back(16);
-  if (std::ranges::count(counts, lineup.world.ranks_per_process) == 0) counts.push_back(lineup.world.ranks_per_process);
+  add_once(counts, lineup.world.ranks_per_process);
   return counts;
 }
 
@@ -49,12 +50,7 @@ class Examiner {
       : plan_(plan),
         findings_(findings),
         world_(world),
-        program_(shell_word(std::filesystem::read_symlink("/proc/self/exe").string())),
-        arena_(world, [this](const Attempt& attempt, const CallSpec* call) { announce(attempt, call); }) {
-    if (world.processes().is_launched()) {
-      program_ = fmt::format("mpirun -np {} {}", world.processes().count(), program_);
-    }
-  }
+        arena_(world, [this](const Attempt& attempt, const CallSpec* call) { announce(attempt, call); }) {}
 
   void send(const char* kind, Json record) {
     findings_.receive(kind, record);
@@ -108,7 +104,8 @@ class Examiner {
   }
 
   [[nodiscard]] std::string command_for(const Attempt& attempt) const {
-    return program_ + " " + check_flags(attempt, world_.team().process_size);
+    const Processes& processes = world_.processes();
+    return check_command_line(attempt, processes.is_launched() ? processes.count() : 0, world_.team().process_size);
   }
 
   void announce(const Attempt& attempt, const CallSpec* call) {
@@ -150,7 +147,6 @@ class Examiner {
   const CheckPlan& plan_;
   Findings& findings_;
   World& world_;
-  std::string program_;
   Arena arena_;
 };
 
@@ -172,6 +168,7 @@ void examine(const CheckPlan& plan, Findings findings, Link& link) {
     lineup.world.ranks_per_process = rank_counts[findings.finished_worlds];
     World world(lineup.world, *job.processes, link);
     fit_to_world(lineup, plan.selection, job.catalog, world);
+    if (plan.selection.tuning) TunedVariants(plan.selection, lineup, world).keep_winners();
     const auto crowded = [&](const Variant& variant) {
       return !job.processes->is_launched() && is_crowded(variant, plan, lineup);
     };

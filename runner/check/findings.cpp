@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/add_once.hpp"
 #include "base/json.hpp"
 
 namespace collrun::runner {
@@ -19,9 +20,7 @@ Subject& Findings::subject(const std::string& name) {
 void Findings::receive(const std::string& kind, const Json& record) {
   if (kind == "world") {
     for (const auto& fact : record["context"].items()) context[fact.key()] = fact.value();
-    for (const std::string note : record["notes"]) {
-      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
-    }
+    for (const std::string note : record["notes"]) add_once(notes, note);
     for (const Json& skip : record["skips"]) skips.add(skip["algorithm"], skip["reason"]);
     for (const std::string name : record["subjects"]) subject(name);
   } else if (kind == "world_finished") {

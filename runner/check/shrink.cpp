@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "check/menu.hpp"
 #include "collectives/collective.hpp"
+#include "plan/command_line.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -108,41 +109,32 @@ Defeat shrink(Arena& arena, Defeat defeat, double seconds) {
   return std::move(shrinker.best);
 }
 
-std::string check_flags(const Attempt& attempt, int ranks_per_process) {
-  const Algorithm& algorithm = attempt.variant->algorithm();
+std::string check_command_line(const Attempt& attempt, int launched_processes, int ranks_per_process) {
   const Selection& selection = attempt.selection;
-  std::string flags = attempt.thorough ? "check --thorough" : "check";
-  const auto add = [&](std::string_view flag, std::string_view value) {
-    if (!value.empty()) flags += fmt::format(" {} {}", flag, shell_word(value));
-  };
-  add("--plugin", algorithm.plugin_path);
-  add("--algo", algorithm.name);
-  add("--collective", algorithm.collective);
-  add("--device", algorithm.device);
-  for (const auto& [option, value] : attempt.variant->changed()) add("--set", fmt::format("{}={}", option, value));
-  add("--trial", attempt.trial->name);
-  add("--ranks", std::to_string(ranks_per_process));
-  add("-d", list_of(selection.types, type_name));
-  add("-o", list_of(selection.ops, op_name));
-  if (selection.root) add("-r", std::to_string(*selection.root));
-  add("--placement", side_of(selection.placements, "out", "in"));
-  add("--memory", list_of(selection.memories, memory_name));
-  if (selection.offsets) add("--offset", fmt::format("{},{}", selection.offsets->first, selection.offsets->second));
-  add("--scalar", side_of(selection.scalar_places, "host", "device"));
-  if (selection.scalar_rule != ScalarRule::one_or_two) {
-    add("--scalar-values", selection.scalar_rule == ScalarRule::rank ? "rank" : "rank+1");
+  CommandLine command(launched_processes, "check", *attempt.variant, ranks_per_process);
+  if (attempt.thorough) command.add("--thorough");
+  command.add("--trial", attempt.trial->name);
+  command.add("-d", list_of(selection.types, type_name));
+  command.add("-o", list_of(selection.ops, op_name));
+  if (selection.root) command.add("-r", std::to_string(*selection.root));
+  command.add("--placement", side_of(selection.placements, "out", "in"));
+  command.add("--memory", list_of(selection.memories, memory_name));
+  if (selection.offsets) {
+    command.add("--offset", fmt::format("{},{}", selection.offsets->first, selection.offsets->second));
   }
+  command.add("--scalar", side_of(selection.scalar_places, "host", "device"));
+  command.add(selection.scalar_rule);
   const TrafficChoice& traffic = selection.traffic;
-  if (traffic.matrix && algorithm.collective == COLLRUN_ALLTOALLV) {
-    add("--matrix", traffic.matrix->path);
-    add("--matrix-scale", fmt::format("{}", traffic.matrix_scale));
+  if (traffic.matrix && attempt.variant->algorithm().collective == COLLRUN_ALLTOALLV) {
+    command.add("--matrix", traffic.matrix->path);
+    command.add("--matrix-scale", fmt::format("{}", traffic.matrix_scale));
   } else {
-    add("--sizes", list_of(selection.sizes, [](std::uint64_t size) { return std::to_string(size); }));
+    command.add("--sizes", list_of(selection.sizes, [](std::uint64_t size) { return std::to_string(size); }));
   }
-  if (traffic.spreads.front() != 1) add("--spread", spread_text(traffic.spreads.front()));
-  if (traffic.scattered) add("--layout", "scattered");
-  add("--seed", std::to_string(selection.seed));
-  return flags;
+  if (traffic.spreads.front() != 1) command.add("--spread", spread_text(traffic.spreads.front()));
+  if (traffic.scattered) command.add("--layout", "scattered");
+  command.add("--seed", std::to_string(selection.seed));
+  return command.text();
 }
 
 }  // namespace collrun::runner

@@ -18,7 +18,7 @@ Attempt narrowed(Attempt attempt, const CallSpec& call);
 /// Runs narrower attempts for about that long, and returns the smallest that failed twice.
 Defeat shrink(Arena& arena, Defeat defeat, double seconds);
 
-/// Without the program and its launcher.
-std::string check_flags(const Attempt& attempt, int ranks_per_process);
+/// `launched_processes` is 0 without a launcher.
+std::string check_command_line(const Attempt& attempt, int launched_processes, int ranks_per_process);
 
 }  // namespace collrun::runner

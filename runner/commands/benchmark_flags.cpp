@@ -74,6 +74,8 @@ BenchmarkFlags::BenchmarkFlags(Flags& flags) {
   flags.value(
       "--benchmark_out", "FILE", "Also write the results to this file", [this](const std::string& text) { out = text; },
       "BENCHMARK_OUT");
+  flags.value("--csv", "FILE", "Also write one row for each case, with its name's parts as columns",
+              [this](const std::string& text) { csv = text; });
   flags.value("--benchmark_out_format", "json|csv|console", "Of that file. Default: json",
               one_of(out_format, "--benchmark_out_format", formats), "BENCHMARK_OUT_FORMAT");
   flags.value("--benchmark_format", "console|json|csv", "Of standard output. Default: console",

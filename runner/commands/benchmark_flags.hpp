@@ -4,6 +4,7 @@
 #include <regex.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "commands/flags.hpp"
@@ -37,6 +38,7 @@ struct BenchmarkFlags {
   bool list_only = false;
   std::string format = "console";
   std::string out;
+  std::optional<std::string> csv;
   std::string out_format = "json";
   std::string time_unit = "us";
   bool report_aggregates_only = false;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/add_once.hpp"
 #include "base/text.hpp"
 #include "check/examiner.hpp"
 #include "commands/commands.hpp"
@@ -32,13 +33,13 @@ std::vector<std::string> names_of_trials(std::span<const Trial* const> trials) {
 
 void add_trial_flags(Flags& flags, CheckPlan& plan) {
   flags.group("Trials");
-  flags.value("--trial", "NAME,...", "Only these: " + join(names_of_trials(all_trials()), " "),
+  flags.value("--trial", "TRIAL,...", "Only these: " + join(names_of_trials(all_trials()), " "),
               [&plan](const std::string& text) {
                 for (std::string name : parse_list(text)) {
                   std::ranges::replace_if(
                       name, [](char character) { return character == ' ' || character == '_'; }, '-');
                   const Trial* trial = all_trials()[parse_choice(name, "--trial", names_of_trials(all_trials()))];
-                  if (std::ranges::count(plan.trials, trial) == 0) plan.trials.push_back(trial);
+                  add_once(plan.trials, trial);
                 }
               });
   flags.toggle("--thorough", "More rank counts, sizes and rounds, and counts above 2^31", plan.thorough);
@@ -111,7 +112,7 @@ int check_command(const std::vector<std::string>& words) {
   std::array<std::optional<std::string>, 2> paths;
   flags.value("--json", "FILE", "Write the findings as JSON", [&](const std::string& text) { paths[0] = text; });
   flags.value("--junit", "FILE", "Write them as JUnit XML", [&](const std::string& text) { paths[1] = text; });
-  SelectionFlags selection_flags(flags);
+  SelectionFlags selection_flags(flags, "--json or --junit");
   Supervision supervision{.timeout_seconds = 10};
   add_supervision_flags(flags, supervision);
   if (!flags.parse(words)) return 0;

@@ -4,9 +4,9 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
 
 #include "base/failure.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "report/terminal.hpp"
 
@@ -22,6 +22,7 @@ Flags::~Flags() = default;
 
 void Flags::value(const std::string& names, const std::string& placeholder, const std::string& help,
                   const Handler& handle, const std::string& variable) {
+  shapes_.push_back({split(names, ','), placeholder});
   const auto handle_each = [handle](const CLI::results_t& values) {
     for (const std::string& text : values) handle(text);
     return true;
@@ -33,6 +34,7 @@ void Flags::value(const std::string& names, const std::string& placeholder, cons
 }
 
 void Flags::toggle(const std::string& names, const std::string& help, bool& target, const std::string& variable) {
+  shapes_.push_back({split(names, ','), ""});
   CLI::Option* option = parser_->add_flag(names, target, help)->group(group_);
   if (!variable.empty()) option->envname(variable);
 }
@@ -43,6 +45,10 @@ void Flags::others_with_prefix(const std::string& prefix, const Handler& handle)
 }
 
 bool Flags::parse(const std::vector<std::string>& words) {
+  if (!words.empty() && words.front() == completion_request) {
+    print(complete(shapes_, {words.begin() + 1, words.end()}));
+    return false;
+  }
   try {
     parser_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -52,6 +58,7 @@ bool Flags::parse(const std::vector<std::string>& words) {
     fail(Exit::usage, "{}. See {} --help.", printable(error.what()), parser_->get_name());
   }
   for (const std::string& word : parser_->remaining()) {
+    if (word == "--") continue;
     if (!prefixed_ || !word.starts_with(prefix_)) {
       fail(Exit::usage, "unknown {} '{}'. See {} --help.", word.starts_with('-') ? "flag" : "argument", printable(word),
            parser_->get_name());
@@ -62,24 +69,20 @@ bool Flags::parse(const std::vector<std::string>& words) {
 }
 
 std::int64_t parse_integer(std::string_view text, std::string_view flag, std::int64_t minimum, std::int64_t maximum) {
-  const bool hexadecimal = text.starts_with("0x");
-  std::int64_t number = 0;
-  const auto parsed =
-      std::from_chars(text.data() + (hexadecimal ? 2 : 0), text.data() + text.size(), number, hexadecimal ? 16 : 10);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || number < minimum || number > maximum) {
+  const std::optional<std::int64_t> number = whole_integer<std::int64_t>(text);
+  if (!number || *number < minimum || *number > maximum) {
     fail(Exit::usage, "{} takes an integer from {} to {}, not '{}'.", flag, minimum, maximum, printable(text));
   }
-  return number;
+  return *number;
 }
 
 double parse_real(std::string_view text, std::string_view flag, double minimum, double maximum) {
-  double number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool in_range = number >= minimum && number <= maximum;
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || !in_range) {
+  const std::optional<double> number = whole_number<double>(text);
+  const bool in_range = number && *number >= minimum && *number <= maximum;
+  if (!in_range) {
     fail(Exit::usage, "{} takes a number from {:g} to {:g}, not '{}'.", flag, minimum, maximum, printable(text));
   }
-  return number;
+  return *number;
 }
 
 std::size_t parse_choice(std::string_view text, std::string_view flag, const std::vector<std::string>& choices) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "commands/completion.hpp"
+
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
@@ -27,6 +29,7 @@ class Flags {
 
   /// A flag with a value, named as in "-b,--minbytes". `handle` gets each value in turn, and may throw a Failure.
   /// A name without dashes takes the words that belong to no flag. `variable` stands in for a flag that is absent.
+  /// The placeholder also tells completion what to offer.
   void value(const std::string& names, const std::string& placeholder, const std::string& help, const Handler& handle,
              const std::string& variable = "");
   /// A flag that needs no value, but accepts =true and =false.
@@ -34,12 +37,13 @@ class Flags {
   /// Words with this prefix that no flag claims go to `handle`, instead of being refused.
   void others_with_prefix(const std::string& prefix, const Handler& handle);
 
-  /// False if the words only asked for help, which is then printed. Throws a usage Failure.
+  /// False if the words only asked for help or for completion, which is then printed. Throws a usage Failure.
   bool parse(const std::vector<std::string>& words);
 
  private:
   std::unique_ptr<CLI::App> parser_;
   std::string group_ = "Options";
+  std::vector<FlagShape> shapes_{{{"-h", "--help"}, ""}};
   std::string prefix_;
   Handler prefixed_;
 };

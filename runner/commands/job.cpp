@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "plan/tuning.hpp"
 #include "supervise/supervisor.hpp"
 #include "world/agreement.hpp"
 
@@ -69,6 +70,11 @@ std::vector<std::string> matrix_facts(const Matrix* matrix) {
   return facts;
 }
 
+std::vector<std::string> tuning_facts(const Tuning* tuning) {
+  if (tuning == nullptr) return {};
+  return {fmt::format("{}, with the hash {}", printable(tuning->path), digest(to_text(calls_json(tuning->calls))))};
+}
+
 }  // namespace
 
 Job start_job(const Selection& selection, Link& link) {
@@ -87,6 +93,8 @@ Job start_job(const Selection& selection, Link& link) {
   require_agreement(*job.processes, plugin_facts(job.catalog), Exit::error, "plugin files",
                     "Install the same files on every host.");
   require_agreement(*job.processes, matrix_facts(selection.traffic.matrix.get()), Exit::error, "matrices",
+                    "Copy one file to every host.");
+  require_agreement(*job.processes, tuning_facts(selection.tuning.get()), Exit::error, "tuning files",
                     "Copy one file to every host.");
   return job;
 }

@@ -18,7 +18,7 @@ struct Job {
 };
 
 /// Loads the selection's plugins and then, under a launcher, starts MPI. It returns only if all processes have the same
-/// flags, plugin files and matrix. MPI starts once, so under a launcher no second worker may follow.
+/// flags, plugin files, matrix and tuning. MPI starts once, so under a launcher no second worker may follow.
 Job start_job(const Selection& selection, Link& link);
 
 /// Ends a worker that cannot start its job. Under a launcher it joins the others first, so that they end too.

@@ -52,6 +52,8 @@ void follow_perf(PerfReport& report, const std::string& kind, const Json& record
     report.start = record;
     print(report.header());
   } else if (kind == "row") {
+    const std::string kernel = record["row"].value("experiment_name", "");
+    if (std::exchange(report.last_kernel, kernel) != kernel) print(fmt::format("# Algorithm: {}\n", kernel));
     report.add_row(record["row"]);
     print(report.row_text(record["row"]) + record["summary"].get<std::string>());
   }
@@ -80,6 +82,10 @@ int conclude_perf(const PerfReport& report, Outcome outcome, const std::optional
 }  // namespace
 
 int perf_command(const std::string& program, const std::vector<std::string>& words) {
+  if (!words.empty() && words.front() == completion_request) {
+    print(complete(perf_flag_shapes(), {words.begin() + 1, words.end()}));
+    return 0;
+  }
   // What NCCL logs must not cut a row in two.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   PerfOptions options{.collective = collective_of_program(program)};

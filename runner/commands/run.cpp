@@ -13,8 +13,10 @@
 #include "measure/groups.hpp"
 #include "measure/run_context.hpp"
 #include "plan/sweep_cases.hpp"
+#include "plan/tuned_variants.hpp"
 #include "report/benchmark_file.hpp"
 #include "report/console.hpp"
+#include "report/csv.hpp"
 #include "report/group_table.hpp"
 #include "report/terminal.hpp"
 #include "supervise/output_file.hpp"
@@ -23,23 +25,14 @@ namespace collrun::runner {
 namespace {
 
 constexpr const char* run_footer =
-    R"(Other subcommands, each with its own --help: check, list. --version prints the version.
-
-Examples:
+    R"(Examples:
   collrun --plugin libar_multimem.so
   collrun --plugin ar_lsa --plugin nccl_baseline --ranks 8 -b 1K -e 256M -f 4 -G 1 --benchmark_out=run.json
   collrun --plugin ./libmine.so -d all -o all --sizes 4100,1M --placement both --validate-only
+  collrun --plugin ar_lsa --tuning collrun-tuning.json --baseline auto --csv run.csv
 
 Exit codes: 0 success, 1 error or crash, 2 CUDA, 3 NCCL or MPI, 4 timeout, 5 nothing could run, 6 bad usage,
 7 wrong result, 8 slower than a stated bound.)";
-
-void send_plan(Link& link, const Json& context, const Lineup& lineup, std::size_t cases) {
-  Json skips = Json::array();
-  for (const Skip& skip : lineup.skips.all()) {
-    skips.push_back({{"algorithms", skip.algorithms}, {"reason", skip.reason}});
-  }
-  link.send("plan", {{"context", context}, {"notes", lineup.notes}, {"skips", skips}, {"cases", cases}});
-}
 
 void run_in_worker(Selection selection, const BenchmarkFlags& benchmark, Link& link) {
   start_benchmark_library(benchmark.timing);
@@ -55,6 +48,8 @@ void run_in_worker(Selection selection, const BenchmarkFlags& benchmark, Link& l
   Lineup lineup = choose_lineup(selection, catalog, processes);
   World world(lineup.world, processes, link);
   fit_to_world(lineup, selection, catalog, world);
+  const Json context = run_context(selection, catalog, lineup, world);
+  if (selection.tuning) warn_of_other_setup(*selection.tuning, context, link);
   const std::vector<Case> cases =
       sweep_cases(selection, lineup, world, [&](const std::string& name) { return benchmark.filter.admits(name); });
   if (benchmark.list_only) {
@@ -69,8 +64,7 @@ void run_in_worker(Selection selection, const BenchmarkFlags& benchmark, Link& l
   Stage stage(world, std::move(demand));
   send_machine_context(link);
   if (groups) groups->pool(lineup.skips);
-  send_plan(link, run_context(selection, catalog, lineup, world), lineup,
-            cases.size() * (groups ? groups->hosts().size() : 1));
+  send_plan(link, context, lineup, cases.size() * (groups ? groups->hosts().size() : 1));
   CaseRunner runner(stage, cases, selection);
   if (groups) return groups->run_cases(runner, benchmark.timing);
   run_cases(runner, benchmark.timing, copy_limits, processes);
@@ -96,40 +90,67 @@ std::string formatted(const Results& results, const std::string& format, const B
   return console_header(results) + console_body(results, 0);
 }
 
-void write_interim_report(Results results, const BenchmarkFlags& benchmark, const OutputFile& file) {
+struct ReportFile {
+  OutputFile file;
+  std::function<std::string(const Results&)> format;
+};
+
+std::vector<ReportFile> claim_report_files(const BenchmarkFlags& benchmark, std::vector<std::string> inputs) {
+  OutputFiles outputs(std::move(inputs));
+  std::vector<ReportFile> files;
+  if (!benchmark.out.empty()) {
+    files.push_back(
+        {*outputs.claim(benchmark.out, "--benchmark_out"), [&benchmark](const Results& results) {
+           return formatted(results, benchmark.out_format, {benchmark.time_unit, benchmark.report_aggregates_only});
+         }});
+  }
+  if (benchmark.csv) files.push_back({*outputs.claim(benchmark.csv, "--csv"), cases_csv});
+  return files;
+}
+
+void write_interim_reports(Results results, const std::vector<ReportFile>& files) {
   results.close("");
   results.context["incomplete"] = "the run had not ended when this was written.";
   if (results.cases.empty()) return;
-  file.write_interim(formatted(results, benchmark.out_format, {benchmark.time_unit, benchmark.report_aggregates_only}));
+  for (const ReportFile& report : files) report.file.write_interim(report.format(results));
 }
 
-void write_reports(const Results& results, const BenchmarkFlags& benchmark, const std::optional<OutputFile>& file) {
-  const bool shows_aggregates_only = benchmark.report_aggregates_only || benchmark.display_aggregates_only;
-  const std::string shown = benchmark.format == "console"
-                                ? console_body(results, terminal_width(STDOUT_FILENO))
-                                : formatted(results, benchmark.format, {benchmark.time_unit, shows_aggregates_only});
-  // The file comes first, since standard output can block. A run in which nothing ran replaces no earlier results.
-  try {
-    if (file && !results.cases.empty()) {
-      file->write(formatted(results, benchmark.out_format, {benchmark.time_unit, benchmark.report_aggregates_only}));
+void write_reports(const Results& results, const BenchmarkFlags& benchmark, const std::vector<ReportFile>& files) {
+  // The files come first, since standard output can block. A run in which nothing ran replaces no earlier results.
+  std::vector<std::string> failures;
+  for (const ReportFile& report : files) {
+    try {
+      if (!results.cases.empty()) report.file.write(report.format(results));
+    } catch (const Failure& failure) {
+      failures.emplace_back(failure.what());
     }
-  } catch (const Failure&) {
-    print(shown);
-    throw;
   }
-  print(shown);
+  const bool shows_aggregates_only = benchmark.report_aggregates_only || benchmark.display_aggregates_only;
+  print(benchmark.format == "console"
+            ? console_body(results, terminal_width(STDOUT_FILENO))
+            : formatted(results, benchmark.format, {benchmark.time_unit, shows_aggregates_only}));
+  if (!failures.empty()) throw Failure(Exit::error, join(failures, "\n"));
 }
 
 }  // namespace
 
 int run_command(const std::vector<std::string>& words) {
-  Flags flags("collrun", "Loads collective kernels from plugins, checks their results and times them side by side.",
+  Flags flags("collrun",
+              "Loads collective kernels from plugins, checks their results and times them side by side.\n\n" +
+                  subcommand_list(),
               run_footer);
-  SelectionFlags selection_flags(flags);
+  SelectionFlags selection_flags(flags, "--benchmark_out or --csv");
   BenchmarkFlags benchmark(flags);
   Supervision supervision;
   add_supervision_flags(flags, supervision);
+  bool shows_version = false;
+  flags.group("Options");
+  flags.toggle("--version", "Print the versions of collrun, its ABI and its toolkits", shows_version);
   if (!flags.parse(words)) return 0;
+  if (shows_version) {
+    print(version_text());
+    return 0;
+  }
   Selection selection = selection_flags.finish();
   selection.rewrites = benchmark.rewrites;
   if (selection.rewrites && benchmark.timing.with_limit) {
@@ -144,30 +165,29 @@ int run_command(const std::vector<std::string>& words) {
   if (benchmark.min_bus_bandwidth > 0 && benchmark.timing.validate_only) {
     fail(Exit::usage, "--min-busbw needs times, and --validate-only takes none. Use one of them.");
   }
-  std::optional<OutputFile> file;
-  if (!benchmark.out.empty() && supervision.leads()) {
-    file.emplace(benchmark.out, "--benchmark_out", selection_flags.inputs());
-  }
+  std::vector<ReportFile> files;
+  if (supervision.leads()) files = claim_report_files(benchmark, selection_flags.inputs());
   supervision.stdout_is_data = benchmark.format != "console" || benchmark.list_only;
 
   Results results;
   auto planned_at = std::chrono::steady_clock::now();
-  if (file) supervision.checkpoint = [&] { write_interim_report(results, benchmark, *file); };
+  if (!files.empty()) supervision.checkpoint = [&] { write_interim_reports(results, files); };
   const Outcome outcome = supervise(
       supervision, [&](Link& link) { run_in_worker(selection, benchmark, link); },
       [&](const std::string& kind, const Json& record) {
         results.receive(kind, record);
         const auto now = std::chrono::steady_clock::now();
         if (kind == "plan") planned_at = now;
-        if (kind == "passed")
+        if (kind == "passed") {
           results.context["seconds_in_cases"] =
               fmt::format("{:.3f}", std::chrono::duration<double>(now - planned_at).count());
+        }
         follow_run(results, kind, record, benchmark.format == "console");
       });
   show_progress("");
   results.close(outcome.failure && outcome.signal == 0 ? outcome.failure->what() : "");
   if (outcome.failure) results.context["incomplete"] = outcome.failure->what();
-  if (results.context.contains("collrun_version")) write_reports(results, benchmark, file);
+  if (results.context.contains("collrun_version")) write_reports(results, benchmark, files);
 
   outcome.print_failure();
   if (outcome.failure || benchmark.list_only) return outcome.exit_status();

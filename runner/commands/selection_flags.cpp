@@ -4,9 +4,11 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/add_once.hpp"
 #include "base/text.hpp"
 #include "catalog/locate.hpp"
 #include "collectives/collective.hpp"
+#include "plan/tuning.hpp"
 #include "world/topology.hpp"
 
 namespace collrun::runner {
@@ -70,7 +72,7 @@ constexpr double max_matrix_scale = 1e18;
 }  // namespace
 
 void add_plugin_flag(Flags& flags, std::vector<std::string>& plugins) {
-  flags.value("--plugin", "FILE|NAME", "A plugin; repeatable. Default: all in COLLRUN_PLUGIN_PATH and lib/collrun",
+  flags.value("--plugin", "FILE|PLUGIN", "A plugin; repeatable. Default: all in COLLRUN_PLUGIN_PATH and lib/collrun",
               [&plugins](const std::string& text) { plugins.push_back(text); });
 }
 
@@ -89,8 +91,13 @@ void add_supervision_flags(Flags& flags, Supervision& supervision) {
   flags.toggle("--verbose", "Show the plugins' debug messages", supervision.verbose);
 }
 
-SelectionFlags::SelectionFlags(Flags& flags) {
+SelectionFlags::SelectionFlags(Flags& flags, std::string output_flag, TuningFlag tuning_flag)
+    : output_flag_(std::move(output_flag)) {
   add_algorithm_flags(flags);
+  if (tuning_flag == TuningFlag::offered) {
+    flags.value("--tuning", "FILE", "Only the algorithms and options that `collrun tune` chose for each size",
+                [this](const std::string& text) { tuning_path_ = text; });
+  }
   add_size_flags(flags);
   add_call_flags(flags);
   add_traffic_flags(flags);
@@ -109,7 +116,7 @@ void SelectionFlags::add_algorithm_flags(Flags& flags) {
               add_globs(selection_.baselines));
   std::vector<std::string> collectives;
   for (const Collective* collective : all_collectives()) collectives.emplace_back(collective->name);
-  flags.value("--collective", "NAME,...", join(collectives, ", "), [this, collectives](const std::string& text) {
+  flags.value("--collective", "COLLECTIVE,...", join(collectives, ", "), [this, collectives](const std::string& text) {
     for (const std::string& name : parse_list(text)) {
       selection_.collectives.push_back(all_collectives()[parse_choice(name, "--collective", collectives)]);
     }
@@ -155,6 +162,11 @@ void SelectionFlags::add_call_flags(Flags& flags) {
   const auto reducing_ops = std::span(op_table).subspan(COLLRUN_OP_SUM);
   flags.value("-o,--op", "OP,...", join(names_in(reducing_ops), " ") + "; all is the first 6. Default: sum",
               [this, reducing_ops](const std::string& text) {
+                if (text.find_first_of("./") != std::string::npos) {
+                  fail(Exit::usage,
+                       "-o is the op, as in nccl-tests, and '{}' is none. To name a file to write, use {}.",
+                       printable(text), output_flag_);
+                }
                 add_codes(selection_.ops, text, "-o", reducing_ops, collrun_op{COLLRUN_OP_MULSUM});
               });
   flags.value("-r,--root", "RANK|all", "The root of reduce and broadcast; -1 is also all. Default: 0",
@@ -166,7 +178,7 @@ void SelectionFlags::add_call_flags(Flags& flags) {
   flags.value("--placement", "out|in|both", "Out of place or in place. Default: out", [this](const std::string& text) {
     selection_.placements = parse_sides(text, "--placement", "out", "in");
   });
-  flags.value("--memory", "KIND,...", join(names_in(memory_table), " ") + ". Default: symmetric",
+  flags.value("--memory", "MEMORY,...", join(names_in(memory_table), " ") + ". Default: symmetric",
               [this](const std::string& text) {
                 add_codes(selection_.memories, text, "--memory", memory_table, memory_table.back().code);
               });
@@ -226,7 +238,18 @@ Selection SelectionFlags::finish() {
     selection_.sizes = sweep_sizes(sweep_);
   }
   finish_traffic();
+  if (tuning_path_) finish_tuning();
   return selection_;
+}
+
+void SelectionFlags::finish_tuning() {
+  selection_.tuning = std::make_shared<const Tuning>(read_tuning(*tuning_path_));
+  // Where nothing else says what to run, the file does.
+  if (!selection_.plugins.empty() || !selection_.algorithms.empty() || !selection_.collectives.empty()) return;
+  for (const TunedCall& call : selection_.tuning->calls) {
+    if (const Collective* known = find_collective(call.traits.at("collective")))
+      add_once(selection_.collectives, known);
+  }
 }
 
 void SelectionFlags::finish_traffic() {
@@ -254,6 +277,7 @@ void SelectionFlags::finish_traffic() {
 std::vector<std::string> SelectionFlags::inputs() const {
   std::vector<std::string> paths = plugin_files(selection_.plugins);
   if (matrix_path_) paths.push_back(*matrix_path_);
+  if (tuning_path_) paths.push_back(*tuning_path_);
   return paths;
 }
 

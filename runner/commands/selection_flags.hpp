@@ -11,14 +11,18 @@
 
 namespace collrun::runner {
 
+enum class TuningFlag : std::uint8_t { offered, left_out };
+
 /// It must outlive the parsing, because the flags write into it.
 class SelectionFlags {
  public:
-  explicit SelectionFlags(Flags& flags);
+  /// `output_flag` is offered to a user who takes -o for the output.
+  SelectionFlags(Flags& flags, std::string output_flag, TuningFlag tuning_flag = TuningFlag::offered);
   SelectionFlags(const SelectionFlags&) = delete;
   SelectionFlags& operator=(const SelectionFlags&) = delete;
 
-  /// After parsing. It also reads the NCCL_TESTS_ALLTOALLV_* variables, which flags override, and the matrix.
+  /// After parsing. It also reads the NCCL_TESTS_ALLTOALLV_* variables, which flags override, the matrix and the
+  /// tuning.
   Selection finish();
 
   /// The files that the selection names, which no output may replace.
@@ -30,10 +34,13 @@ class SelectionFlags {
   void add_call_flags(Flags& flags);
   void add_traffic_flags(Flags& flags);
   void finish_traffic();
+  void finish_tuning();
 
+  std::string output_flag_;
   Selection selection_;
   Sweep sweep_;
   std::vector<double> spreads_;
+  std::optional<std::string> tuning_path_;
   std::optional<std::string> matrix_path_;
   std::optional<double> matrix_scale_;
 };

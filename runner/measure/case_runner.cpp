@@ -11,6 +11,7 @@ namespace {
 std::string case_label(const Case& one) {
   const Algorithm& algorithm = one.variant->algorithm();
   std::vector<std::string> parts{"validated"};
+  if (one.is_tuned) parts.emplace_back("tuned");
   if (algorithm.table.error_bound > 0) parts.push_back(fmt::format("lossy, within {:g}", algorithm.table.error_bound));
   if (is_weakly_checked(one.call)) parts.emplace_back("weakly checked");
   if (!algorithm.emulates.empty()) parts.emplace_back("emulated");
@@ -23,10 +24,12 @@ Json case_record(std::size_t index, const Case& one, const Selection& selection)
   Json record{{"index", index},
               {"name", one.name},
               {"table", table_name(call, selection.traffic)},
+              {"traits", traits_of(call, selection.traffic)},
               {"plugin", one.variant->algorithm().plugin},
               {"algorithm", one.variant->algorithm().name},
               {"options", one.variant->changed()},
               {"baseline", one.variant->is_baseline()},
+              {"tuned", one.is_tuned},
               {"lossy", one.variant->algorithm().table.error_bound > 0},
               {"label", case_label(one)},
               {"group", std::max(one.group, 0)},

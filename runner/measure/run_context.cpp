@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "plan/tuning.hpp"
+#include "report/results.hpp"
 
 namespace collrun::runner {
 namespace {
-
-std::string nccl_version_text(int code) { return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100); }
 
 std::string sharing_text(const World& world) {
   const auto ranks = static_cast<std::uint64_t>(world.size());
@@ -37,6 +37,8 @@ std::string timing_text(const Selection& selection, const World& world) {
 
 }  // namespace
 
+std::string nccl_version_text(int code) { return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100); }
+
 Json run_context(const Selection& selection, const Catalog& catalog, const Lineup& lineup, const World& world) {
   const Topology& topology = world.topology();
   std::set<std::string> models;
@@ -63,6 +65,7 @@ Json run_context(const Selection& selection, const Catalog& catalog, const Lineu
     context["cuda_driver_version"] = world.gpus().driver_version;
     context["cuda_runtime_version"] = world.gpus().runtime_version;
   }
+  if (selection.tuning) context["tuning"] = selection.tuning->path;
   if (world.nccl() != nullptr) context["nccl_version"] = nccl_version_text(nccl_library_version());
   for (const LoadedPlugin& plugin : catalog) context["plugin." + plugin.name] = plugin.version;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -73,6 +76,11 @@ Json run_context(const Selection& selection, const Catalog& catalog, const Lineu
     }
   }
   return context;
+}
+
+void send_plan(Link& link, const Json& context, const Lineup& lineup, std::size_t cases) {
+  link.send("plan",
+            {{"context", context}, {"notes", lineup.notes}, {"skips", skips_json(lineup.skips)}, {"cases", cases}});
 }
 
 }  // namespace collrun::runner

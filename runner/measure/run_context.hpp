@@ -12,4 +12,10 @@ namespace collrun::runner {
 /// Text under fixed keys. Of the environment it holds only the NCCL_* settings.
 Json run_context(const Selection& selection, const Catalog& catalog, const Lineup& lineup, const World& world);
 
+/// "2.28.9".
+std::string nccl_version_text(int code);
+
+/// The record that opens a report.
+void send_plan(Link& link, const Json& context, const Lineup& lineup, std::size_t cases);
+
 }  // namespace collrun::runner

@@ -22,6 +22,9 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   ~Stage();
 
+  /// For a variant that the demand did not name, before it is admitted. The call must fit the demand's buffers.
+  void expect(const CallSpec& call, const Variant& variant) { demand_.add(call, variant); }
+
   /// Makes sure that the variant has its instances. If its `create` declines, returns the reason.
   /// Instances stay alive, so that rivals can take turns, until one that must be alone is needed.
   std::optional<std::string> admit(const Variant& variant);

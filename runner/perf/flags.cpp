@@ -125,9 +125,10 @@ std::vector<PerfFlag> perf_flags(PerfOptions& to) {
       {'M', "memory", "0", "Only the default is offered", only_zero},
       {'y', "stream_null", "0", "Only the default is offered", only_zero},
       {'x', "cta_policy", "N", "Not offered", refuse_flag},
-      {0, "plugin", "FILE|NAME", "Run this plugin's kernel instead of NCCL's", list_into(to.plugins)},
+      {0, "plugin", "FILE|PLUGIN", "Run this plugin's kernel instead of NCCL's", list_into(to.plugins)},
       {0, "algo", "GLOB", "Run this algorithm, as `collrun list` names it", list_into(to.algorithms)},
       {0, "set", "KEY=VALUE", "An option of that algorithm; repeatable", list_into(to.settings)},
+      {0, "tuning", "FILE", "Run what `collrun tune` chose for each size", list_into(to.tunings)},
       {0, "device", "cuda|cpu", "On the CPU, MPI's collective is the default", device},
       {0, "share-gpu", nullptr, "Let ranks share a GPU where there are too few", turn_on(to.share_gpu)},
       {0, "independent", nullptr, "Under mpirun or srun, run each process on its own", turn_on(to.independent)},
@@ -180,7 +181,7 @@ void parse_perf_flags(const std::vector<std::string>& words, PerfOptions& option
     fail(Exit::usage, "-D needs symmetric windows. Add -R 2.");
   }
   if (options.device_kernel > 0 && options.names_kernel()) {
-    fail(Exit::usage, "-D chooses the kernel, and so do --plugin and --algo. Use one way.");
+    fail(Exit::usage, "-D chooses the kernel, and so do --plugin, --algo and --tuning. Use one way.");
   }
   if (!options.json_path.empty() && !options.json_path.ends_with(".json")) {
     fail(Exit::usage, "-J: {} does not end in .json, the only format.", printable(options.json_path));
@@ -195,7 +196,19 @@ std::string perf_help(const std::string& program) {
     text += fmt::format("  {:<32}{}\n", flag.names() + " " + (flag.placeholder != nullptr ? flag.placeholder : ""),
                         flag.help);
   }
-  return text;
+  return text + fmt::format(
+                    "\nExamples:\n  mpirun -np 8 {0} -b 8 -e 8G -f 2 -g 1\n  {0} -b 1K -e 256M -f 4 -g 8 --tuning "
+                    "collrun-tuning.json\n",
+                    program);
+}
+
+std::vector<FlagShape> perf_flag_shapes() {
+  std::vector<FlagShape> shapes;
+  PerfOptions unused;
+  for (const PerfFlag& flag : perf_flags(unused)) {
+    shapes.push_back({split(flag.names(), ','), flag.placeholder != nullptr ? flag.placeholder : ""});
+  }
+  return shapes;
 }
 
 }  // namespace collrun::runner

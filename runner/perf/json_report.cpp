@@ -56,7 +56,7 @@ Json perf_result(Json row, const PerfOptions& options) {
     for (const char* key : {"time", "alg_bw", "bus_bw"}) row[placement][key] = six_decimals(row[placement][key]);
   }
   row["actual_iterations"] = options.iterations;
-  row["experiment_name"] = "";
+  if (!row.contains("experiment_name")) row["experiment_name"] = "";
   return row;
 }
 

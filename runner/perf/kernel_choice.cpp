@@ -47,12 +47,13 @@ Selection perf_selection(const PerfOptions& options) {
   add("--plugin", options.plugins);
   add("--algo", options.algorithms);
   add("--set", options.settings);
+  add("--tuning", options.tunings);
   add("-d", {options.type});
   add("-o", {options.op});
   if (!options.collective->has_traffic) unsetenv("NCCL_TESTS_ALLTOALLV_MATRIX_FILE");
 
   Flags flags(program_invocation_short_name, "", "");
-  SelectionFlags selection_flags(flags);
+  SelectionFlags selection_flags(flags, "-J");
   flags.parse(words);
   Selection selection = selection_flags.finish();
   selection.collectives = {options.collective};
@@ -88,24 +89,38 @@ void require_gpus(const PerfOptions& options) {
   }
 }
 
-const Variant& choose_kernel(const PerfOptions& options, const Selection& selection, const Catalog& catalog,
-                             Lineup& lineup, World& world) {
+KernelChoice::KernelChoice(const PerfOptions& options, const Selection& selection, const Catalog& catalog,
+                           Lineup& lineup, World& world)
+    : options_(options), lineup_(lineup) {
   if (lineup.variants.empty()) throw Failure(Exit::nothing_ran, last_skip_text(lineup));
   fit_to_world(lineup, selection, catalog, world);
   if (lineup.variants.empty()) throw Failure(Exit::unmet_device, last_skip_text(lineup));
 
-  const auto named = [&](std::string_view name) {
-    std::vector<const Variant*> found;
-    for (const Variant& variant : lineup.variants) {
-      if (name.empty() || variant.algorithm().name == name) found.push_back(&variant);
-    }
-    return found;
-  };
   // As in nccl-tests, -R 2 goes on with NCCL's usual kernels where there are no windows.
   if (!options.names_kernel() && options.registration == 2 && world.on_gpu() && !world.lacks().windows.empty()) {
     world.link().warn(fmt::format("-R 2 has no effect: {}.", world.lacks().windows));
   }
-  for (const char* name : {"", options.registration == 2 ? "symmetric" : "", "auto", "auto_emulated", "default"}) {
+  if (selection.tuning) tuned_.emplace(selection, lineup, world);
+}
+
+const Variant& KernelChoice::for_row(const CallSpec& call, std::uint64_t swept_bytes) {
+  const std::vector<const Variant*> chosen =
+      tuned_ ? tuned_->for_call(call, swept_bytes) : std::vector<const Variant*>();
+  if (chosen.size() > 1) fail(Exit::usage, "this program runs one kernel for each size. Give --set one value.");
+  return chosen.empty() ? untuned() : *chosen.front();
+}
+
+std::string KernelChoice::name() const { return tuned_ ? "the tuning's choice" : untuned().algorithm().full_name(); }
+
+const Variant& KernelChoice::untuned() const {
+  const auto named = [&](std::string_view name) {
+    std::vector<const Variant*> found;
+    for (const Variant& variant : lineup_.variants) {
+      if (name.empty() || variant.algorithm().name == name) found.push_back(&variant);
+    }
+    return found;
+  };
+  for (const char* name : {"", options_.registration == 2 ? "symmetric" : "", "auto", "auto_emulated", "default"}) {
     if (const std::vector<const Variant*> found = named(name); found.size() == 1) return *found.front();
   }
   std::vector<std::string> names;

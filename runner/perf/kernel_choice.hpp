@@ -1,4 +1,4 @@
-// Which one algorithm a *_perf program runs. This is the only part of the runner that knows plugins by name.
+// Which algorithm a *_perf program runs. This is the only part of the runner that knows plugins by name.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 #include "base/failure.hpp"
 #include "perf/options.hpp"
 #include "plan/lineup.hpp"
+#include "plan/tuned_variants.hpp"
 
 namespace collrun::runner {
 
@@ -15,9 +16,25 @@ std::optional<Failure> why_no_stock_plugin(const PerfOptions& options, const Sel
 /// Fails unless there are GPUs, or the CPU was asked for.
 void require_gpus(const PerfOptions& options);
 
-/// Fits the lineup to the world, and picks among what is left.
-const Variant& choose_kernel(const PerfOptions& options, const Selection& selection, const Catalog& catalog,
-                             Lineup& lineup, World& world);
+/// One kernel for the whole table or, with --tuning, one for each row.
+class KernelChoice {
+ public:
+  /// Fits the lineup to the world.
+  KernelChoice(const PerfOptions& options, const Selection& selection, const Catalog& catalog, Lineup& lineup,
+               World& world);
+
+  /// The call is that of the row's first half, which is out of place.
+  const Variant& for_row(const CallSpec& call, std::uint64_t swept_bytes);
+  /// "ar_lsa.auto", or "the tuning's choice".
+  [[nodiscard]] std::string name() const;
+
+ private:
+  [[nodiscard]] const Variant& untuned() const;
+
+  const PerfOptions& options_;
+  const Lineup& lineup_;
+  std::optional<TunedVariants> tuned_;
+};
 
 /// Whether the algorithm can be timed in place even for a collective that has no result there.
 bool accepts_any_overlap(const Algorithm& algorithm);

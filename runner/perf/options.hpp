@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collectives/collective.hpp"
+#include "commands/completion.hpp"
 #include "plan/selection.hpp"
 
 namespace collrun::runner {
@@ -59,6 +60,7 @@ struct PerfOptions {
   std::vector<std::string> plugins;
   std::vector<std::string> algorithms;
   std::vector<std::string> settings;
+  std::vector<std::string> tunings;  ///< The last one counts.
   bool on_cpu = false;
   bool share_gpu = false;
   bool independent = false;
@@ -68,12 +70,13 @@ struct PerfOptions {
   std::optional<SplitRule> split;
 
   /// Whether the user chose the kernel, which nccl-tests cannot do.
-  [[nodiscard]] bool names_kernel() const { return !plugins.empty() || !algorithms.empty(); }
+  [[nodiscard]] bool names_kernel() const { return !plugins.empty() || !algorithms.empty() || !tunings.empty(); }
 };
 
 /// Fills in `options` as far as the words are good, and throws a Failure if some are not.
 void parse_perf_flags(const std::vector<std::string>& words, PerfOptions& options);
 std::string perf_help(const std::string& program);
+std::vector<FlagShape> perf_flag_shapes();
 
 /// NCCL_TESTS_DEVICE, _MIN_BW, _SPLIT and _SPLIT_MASK.
 void read_perf_variables(PerfOptions& options);

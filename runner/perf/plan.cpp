@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "perf/kernel_choice.hpp"
 #include "plan/admission.hpp"
 #include "plan/sizes.hpp"
 #include "world/agreement.hpp"
@@ -35,24 +34,23 @@ std::string series_name(const CallSpec& call) { return fmt::format("{} {}", type
 
 }  // namespace
 
-PerfPlan::PerfPlan(const PerfOptions& options, const Selection& selection, const Variant& kernel, World& world,
+PerfPlan::PerfPlan(const PerfOptions& options, const Selection& selection, KernelChoice& kernels, World& world,
                    Processes& job)
     : max_bytes(least_of_all(job, std::min(options.max_bytes, memory_cap(world, options.checks > 0)))),
       sizes(sweep_sizes(
           {std::min(options.min_bytes, max_bytes), max_bytes, options.step_bytes, std::max(options.step_factor, 1)})),
       options_(options),
       selection_(selection),
-      kernel_(kernel),
+      kernels_(kernels),
       world_(world) {
-  world.link().step("asking " + kernel.algorithm().full_name() + " what it supports");
+  world.link().step("asking " + kernels.name() + " what it supports");
   if (selection.traffic.matrix) read_matrix_traffic();
   add_series(least_of_all(job, world.size()));
   std::vector<std::string> names;
-  for (const CallSpec& call : series) names.push_back(kernel.algorithm().full_name() + " " + series_name(call));
+  for (const CallSpec& call : series) names.push_back(kernels.name() + " " + series_name(call));
   require_agreement(job, names, Exit::error, "calls to run", "A plugin's `supports` must answer alike on all ranks.");
-  if (options.collective->has_in_place && !kernel.algorithm().promises(COLLRUN_PROMISES_IN_PLACE)) {
-    world.link().warn(kernel.algorithm().full_name() +
-                      " does not work in place, so those columns show a second run out of place.");
+  for (std::uint64_t bytes = sizes.front(); bytes <= max_bytes && options.warm_up_calls > 0; bytes *= 2) {
+    warm_up_sizes.push_back(bytes);
   }
 }
 
@@ -100,7 +98,7 @@ void PerfPlan::add_series(int roots) {
   }
   for (const Skip& skip : refusals.all()) {
     const std::string text =
-        fmt::format("{} cannot run {}: {}.", kernel_.algorithm().full_name(), join(skip.algorithms, ", "), skip.reason);
+        fmt::format("{} cannot run {}: {}.", kernels_.name(), join(skip.algorithms, ", "), skip.reason);
     if (series.empty()) throw Failure(Exit::nothing_ran, text);
     world_.link().warn(text);
   }
@@ -110,7 +108,8 @@ std::string PerfPlan::refusal_of(const CallSpec& unsized) const {
   for (const std::uint64_t bytes : sizes) {
     world_.link().beat();
     for (const bool in_place : {false, true}) {
-      const Admission admission = admit(sized(unsized, bytes, in_place).call, kernel_, world_.team());
+      const PerfCall one = sized(unsized, bytes, in_place);
+      const Admission admission = admit(one.call, *one.kernel, world_.team());
       if (!admission.admitted) return admission.text;
     }
   }
@@ -120,25 +119,33 @@ std::string PerfPlan::refusal_of(const CallSpec& unsized) const {
 PerfCall PerfPlan::sized(CallSpec call, std::uint64_t bytes, bool in_place) const {
   call.traffic = matrix_traffic_;
   if (!matrix_traffic_) resize(call, bytes, selection_.traffic.spreads.front());
-  const Algorithm& algorithm = kernel_.algorithm();
+  const Variant& kernel = kernels_.for_row(call, bytes);
+  const Algorithm& algorithm = kernel.algorithm();
   const bool has_result = call.collective->has_in_place && algorithm.promises(COLLRUN_PROMISES_IN_PLACE);
   call.in_place = in_place && (has_result || accepts_any_overlap(algorithm));
-  return {call, options_.checks > 0 && (!in_place || has_result)};
+  return {call, &kernel, options_.checks > 0 && (!in_place || has_result)};
 }
 
-bool PerfPlan::admits(const CallSpec& call) const { return admit(call, kernel_, world_.team()).admitted; }
+bool PerfPlan::admits(const CallSpec& call, const Variant& kernel) const {
+  return admit(call, kernel, world_.team()).admitted;
+}
 
 Demand PerfPlan::demand() const {
   Demand demand;
   std::uint64_t shift = 0;
   for (const CallSpec& unsized : series) {
-    demand.add(sized(unsized, sizes.back(), false).call, kernel_);
+    world_.link().beat();
+    for (const std::vector<std::uint64_t>* list : {&sizes, &warm_up_sizes}) {
+      for (const std::uint64_t bytes : *list) {
+        if (const PerfCall one = sized(unsized, bytes, false); admits(one.call, *one.kernel)) {
+          demand.add(one.call, *one.kernel);
+        }
+      }
+    }
     shift = std::max(shift, unsized.send_offset * unsized.element_bytes());
   }
-  // Calls rotate through all of -e, and the warm-up may go beyond the last size.
+  // Calls rotate through all of -e.
   for (auto& [memory, room] : demand.rooms) room = {max_bytes + shift, max_bytes + shift};
-  const std::uint64_t limit = kernel_.algorithm().table.max_bytes;
-  demand.workloads[&kernel_].max_bytes = limit > 0 ? std::min(limit, max_bytes) : max_bytes;
   return demand;
 }
 

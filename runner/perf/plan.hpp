@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "perf/kernel_choice.hpp"
 #include "perf/options.hpp"
 #include "plan/variant.hpp"
 #include "validate/workbench.hpp"
@@ -14,6 +15,7 @@ namespace collrun::runner {
 /// One half of a row.
 struct PerfCall {
   CallSpec call;
+  const Variant* kernel = nullptr;
   bool checked = false;
 };
 
@@ -21,15 +23,16 @@ class PerfPlan {
  public:
   /// Collective over `job`, which holds the processes of every group. With `all`, a type or op that the kernel lacks is
   /// left out with a warning. Anything else that it lacks is a failure.
-  PerfPlan(const PerfOptions& options, const Selection& selection, const Variant& kernel, World& world, Processes& job);
+  PerfPlan(const PerfOptions& options, const Selection& selection, KernelChoice& kernels, World& world, Processes& job);
 
   /// The call out of place, or the one that stands for in place, for a swept size.
   [[nodiscard]] PerfCall sized(CallSpec call, std::uint64_t bytes, bool in_place) const;
-  [[nodiscard]] bool admits(const CallSpec& call) const;
+  [[nodiscard]] bool admits(const CallSpec& call, const Variant& kernel) const;
   [[nodiscard]] Demand demand() const;
 
   std::uint64_t max_bytes;  ///< -e, or less where memory is short.
   std::vector<std::uint64_t> sizes;
+  std::vector<std::uint64_t> warm_up_sizes;
   std::vector<CallSpec> series;  ///< One for each type, op and root, without a size.
 
  private:
@@ -40,7 +43,7 @@ class PerfPlan {
 
   const PerfOptions& options_;
   const Selection& selection_;
-  const Variant& kernel_;
+  KernelChoice& kernels_;
   World& world_;
   std::shared_ptr<const Traffic> matrix_traffic_;
 };

@@ -27,9 +27,15 @@ class Stopwatch {
 
 }  // namespace
 
-RankLoops::RankLoops(const PerfOptions& options, const PerfPlan& plan, Workbench& workbench, Instance& instance,
-                     Link& link, std::function<void()> meet)
-    : options_(options), plan_(plan), workbench_(workbench), instance_(instance), link_(link), meet_(std::move(meet)) {}
+RankLoops::RankLoops(const PerfOptions& options, const PerfPlan& plan, const Variant& kernel, Workbench& workbench,
+                     Instance& instance, Link& link, std::function<void()> meet)
+    : options_(options),
+      plan_(plan),
+      kernel_(kernel),
+      workbench_(workbench),
+      instance_(instance),
+      link_(link),
+      meet_(std::move(meet)) {}
 
 void RankLoops::bind(const CallSpec& call, std::uint64_t wanted_places) {
   const std::uint64_t bytes = buffer_bytes(call);
@@ -40,7 +46,7 @@ void RankLoops::bind(const CallSpec& call, std::uint64_t wanted_places) {
   for (std::uint64_t place = 0; place < count; ++place) {
     CallSpec moved = call;
     moved.send_offset = moved.receive_offset = call.send_offset + place * (bytes / call.element_bytes());
-    if (place > 0 && !plan_.admits(moved)) continue;
+    if (place > 0 && !plan_.admits(moved, kernel_)) continue;
     places_.emplace_back(workbench_, moved, instance_.algorithm()).set_host_scalar(scalar_bits);
     instance_.prepare(places_.back().call());
     link_.beat();

@@ -21,8 +21,8 @@ struct LoopTimes {
 class RankLoops {
  public:
   /// `meet` is a barrier of the ranks of all groups.
-  RankLoops(const PerfOptions& options, const PerfPlan& plan, Workbench& workbench, Instance& instance, Link& link,
-            std::function<void()> meet);
+  RankLoops(const PerfOptions& options, const PerfPlan& plan, const Variant& kernel, Workbench& workbench,
+            Instance& instance, Link& link, std::function<void()> meet);
 
   void warm_up(const CallSpec& call);
   LoopTimes time(const CallSpec& call);
@@ -38,6 +38,7 @@ class RankLoops {
 
   const PerfOptions& options_;
   const PerfPlan& plan_;
+  const Variant& kernel_;
   Workbench& workbench_;
   Instance& instance_;
   Link& link_;

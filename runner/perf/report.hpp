@@ -17,6 +17,7 @@ struct PerfReport {
   std::string start_time;
   Json start = Json::object();  ///< The "start" record, once it has come.
   Json rows = Json::array();    ///< Kept only for -J, since a run may have no end.
+  std::string last_kernel;      ///< Under --tuning, that of the last row.
   std::uint64_t failed_checks = 0;
   std::uint64_t bandwidth_count = 0;
   double bandwidth_sum = 0;

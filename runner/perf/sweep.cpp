@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -56,35 +57,14 @@ std::string traffic_summary(const CallSpec& call, const TrafficChoice& choice, d
 
 class PerfSweep {
  public:
-  PerfSweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, const Variant& kernel,
-            World& world, Processes& job)
-      : options_(options),
-        selection_(selection),
-        plan_(plan),
-        kernel_(kernel),
-        world_(world),
-        job_(job),
-        stage_(world, plan.demand()) {
-    if (const std::optional<std::string> reason = stage_.admit(kernel)) {
-      fail(Exit::nothing_ran, "{} declined: {}.", kernel.algorithm().full_name(), *reason);
-    }
-    world.link().step("clearing the buffers");
-    // Timed calls rotate over pages that no warm-up need have touched.
-    const collrun_memory memory = memory_for(kernel.algorithm(), plan.series.front().memory);
-    stage_.each_rank(kernel, [&](Workbench& workbench, Instance& /*instance*/) {
-      for (const collrun_allocation* buffer : {&workbench.send(memory), &workbench.receive(memory)}) {
-        workbench.rank().device->zero(buffer->local, buffer->bytes);
-      }
-      workbench.rank().barrier();
-    });
-  }
+  PerfSweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, World& world, Processes& job)
+      : options_(options), selection_(selection), plan_(plan), world_(world), job_(job), stage_(world, plan.demand()) {}
 
   void run(const CallSpec& series) {
-    for (std::uint64_t bytes = plan_.sizes.front(); bytes <= plan_.max_bytes && options_.warm_up_calls > 0;
-         bytes *= 2) {
-      const CallSpec call = plan_.sized(series, bytes, false).call;
-      if (plan_.admits(call)) {
-        each_rank("warming up", call, bytes, [&](RankLoops& loops, Rank& /*rank*/) { loops.warm_up(call); });
+    for (const std::uint64_t bytes : plan_.warm_up_sizes) {
+      const PerfCall one = plan_.sized(series, bytes, false);
+      if (plan_.admits(one.call, *one.kernel)) {
+        each_rank("warming up", one, bytes, [&](RankLoops& loops, Rank& /*rank*/) { loops.warm_up(one.call); });
       }
     }
     for (std::int64_t cycle = 0; options_.cycles == 0 || cycle < options_.cycles; ++cycle) {
@@ -93,12 +73,34 @@ class PerfSweep {
   }
 
  private:
-  void each_rank(const char* doing, const CallSpec& call, std::uint64_t bytes,
+  void ready(const PerfCall& one) {
+    const Algorithm& algorithm = one.kernel->algorithm();
+    if (const std::optional<std::string> reason = stage_.admit(*one.kernel)) {
+      fail(Exit::nothing_ran, "{} declined: {}.", algorithm.full_name(), *reason);
+    }
+    if (!readied_.insert(&algorithm).second) return;
+    if (one.call.collective->has_in_place && !algorithm.promises(COLLRUN_PROMISES_IN_PLACE)) {
+      world_.link().warn(algorithm.full_name() +
+                         " does not work in place, so those columns show a second run out of place.");
+    }
+    world_.link().step("clearing the buffers");
+    // Timed calls rotate over pages that no warm-up need have touched.
+    const collrun_memory memory = memory_for(algorithm, one.call.memory);
+    stage_.each_rank(*one.kernel, [&](Workbench& workbench, Instance& /*instance*/) {
+      for (const collrun_allocation* buffer : {&workbench.send(memory), &workbench.receive(memory)}) {
+        workbench.rank().device->zero(buffer->local, buffer->bytes);
+      }
+      workbench.rank().barrier();
+    });
+  }
+
+  void each_rank(const char* doing, const PerfCall& one, std::uint64_t bytes,
                  const std::function<void(RankLoops&, Rank&)>& job) {
-    world_.link().step(fmt::format("{} {}", doing, case_name({&kernel_, call, bytes}, selection_.traffic)));
-    stage_.each_rank(kernel_, [&](Workbench& workbench, Instance& instance) {
+    ready(one);
+    world_.link().step(fmt::format("{} {}", doing, case_name({one.kernel, one.call, bytes}, selection_.traffic)));
+    stage_.each_rank(*one.kernel, [&](Workbench& workbench, Instance& instance) {
       Rank& rank = workbench.rank();
-      RankLoops loops(options_, plan_, workbench, instance, world_.link(), [&] {
+      RankLoops loops(options_, plan_, *one.kernel, workbench, instance, world_.link(), [&] {
         if (options_.split && rank.member == 0) job_.barrier();
         rank.barrier();
       });
@@ -111,7 +113,7 @@ class PerfSweep {
     const auto members = static_cast<std::size_t>(world_.team().process_size);
     std::vector<RankFinding> findings(members * static_cast<std::size_t>(job_.count()));
     const std::uint64_t number = measured_++;
-    each_rank("running", one.call, bytes, [&](RankLoops& loops, Rank& rank) {
+    each_rank("running", one, bytes, [&](RankLoops& loops, Rank& rank) {
       RankFinding& mine = findings[members * static_cast<std::size_t>(job_.index()) + rank.slot()];
       mine.times = loops.time(one.call);
       const std::vector<Tally> tallies = one.checked ? loops.check(one.call, number) : std::vector<Tally>();
@@ -128,7 +130,8 @@ class PerfSweep {
   }
 
   void send_row(const CallSpec& series, std::uint64_t bytes) {
-    const CallSpec shown = plan_.sized(series, bytes, false).call;
+    const PerfCall first = plan_.sized(series, bytes, false);
+    const CallSpec& shown = first.call;
     const Collective& collective = *shown.collective;
     Json row{{"size", moved_bytes(shown)},
              {"count", shown.count},
@@ -153,25 +156,29 @@ class PerfSweep {
         summary += traffic_summary(shown, selection_.traffic, seconds);
       }
     }
+    if (selection_.tuning) {
+      const Algorithm& algorithm = first.kernel->algorithm();
+      row["experiment_name"] = Choice{algorithm.plugin, algorithm.name, first.kernel->changed()}.text();
+    }
     world_.link().send("row", {{"row", row}, {"summary", summary}});
   }
 
   const PerfOptions& options_;
   const Selection& selection_;
   const PerfPlan& plan_;
-  const Variant& kernel_;
   World& world_;
   Processes& job_;
   Stage stage_;
+  std::set<const Algorithm*> readied_;
   std::uint64_t measured_ = 0;
   bool told_of_damage_ = false;
 };
 
 }  // namespace
 
-void run_perf_sweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, const Variant& kernel,
-                    World& world, Processes& job) {
-  PerfSweep sweep(options, selection, plan, kernel, world, job);
+void run_perf_sweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, World& world,
+                    Processes& job) {
+  PerfSweep sweep(options, selection, plan, world, job);
   for (const CallSpec& series : plan.series) sweep.run(series);
 }
 

@@ -6,7 +6,7 @@
 namespace collrun::runner {
 
 /// Collective over `job`, which holds the processes of every group. It sends a "row" record for each row.
-void run_perf_sweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, const Variant& kernel,
-                    World& world, Processes& job);
+void run_perf_sweep(const PerfOptions& options, const Selection& selection, const PerfPlan& plan, World& world,
+                    Processes& job);
 
 }  // namespace collrun::runner

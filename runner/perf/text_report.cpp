@@ -79,7 +79,7 @@ std::string PerfReport::header() const {
       multiplies ? static_cast<std::uint64_t>(options.step_factor) : options.step_bytes,
       multiplies ? "factor" : "bytes", options.warm_up_calls, options.iterations, options.grouped_calls, options.checks,
       options.graph_replays, options.unalign);
-  if (options.names_kernel() || options.on_cpu) {
+  if (options.tunings.empty() && (options.names_kernel() || options.on_cpu)) {
     text +=
         fmt::format("# Algorithm: {}{}\n", start["algorithm"].get<std::string>(), options.on_cpu ? " on the CPU" : "");
   }

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <climits>
 #include <cstdlib>
 
 #include "base/failure.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "commands/flags.hpp"
 #include "perf/options.hpp"
@@ -30,8 +30,7 @@ int split_operand(std::string_view text, int base) {
     base = text[1] == 'x' ? 16 : 2;
     text.remove_prefix(2);
   }
-  int number = -1;
-  return std::from_chars(text.begin(), text.end(), number, base).ptr == text.end() ? number : -1;
+  return whole_number<int>(text, base).value_or(-1);
 }
 
 SplitRule parse_split_rule(const std::string& given) {

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "commands/job.hpp"
+#include "measure/run_context.hpp"
 #include "perf/kernel_choice.hpp"
 #include "perf/sweep.hpp"
 
@@ -68,15 +69,18 @@ void run_perf_worker(const PerfOptions& options, const Selection& selection, Lin
     fail(Exit::nothing_ran, "too few GPUs: {} ranks are on one. Give each its own, or add --share-gpu.",
          world.team().ranks_per_device);
   }
-  const Variant& kernel = choose_kernel(options, selection, job.catalog, lineup, world);
-  const PerfPlan plan(options, selection, kernel, world, everyone);
+  KernelChoice kernels(options, selection, job.catalog, lineup, world);
+  if (selection.tuning) {
+    warn_of_other_setup(*selection.tuning, run_context(selection, job.catalog, lineup, world), link);
+  }
+  const PerfPlan plan(options, selection, kernels, world, everyone);
   link.send("start", {{"nccl_headers", nccl_header_version()},
                       {"nccl_library", nccl_library_version()},
-                      {"algorithm", kernel.algorithm().full_name()},
+                      {"algorithm", kernels.name()},
                       {"ranks_per_gpu", world.on_gpu() ? world.team().ranks_per_device : 1},
                       {"max_bytes", plan.max_bytes},
                       {"ranks", describe_ranks(world, everyone, group)}});
-  run_perf_sweep(options, selection, plan, kernel, world, everyone);
+  run_perf_sweep(options, selection, plan, world, everyone);
 }
 
 }  // namespace collrun::runner

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <map>
 #include <set>
 
 #include "base/text.hpp"
 #include "collectives/collective.hpp"
+#include "plan/command_line.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -69,41 +69,37 @@ std::string table_name(const CallSpec& call, const TrafficChoice& traffic) {
   return fmt::format("{}/{}", call.collective->name, name_tail(call, call_keys(call, traffic)));
 }
 
+CallTraits traits_of(const CallSpec& call, const TrafficChoice& traffic) {
+  CallTraits traits = call_keys(call, traffic);
+  traits["collective"] = call.collective->name;
+  traits["type"] = type_name(call.type);
+  traits["op"] = op_name(call.op);
+  traits["placement"] = call.in_place ? "in" : "out";
+  if (call.graph) traits["launch"] = "graph";
+  return traits;
+}
+
 std::string repeat_command(const Case& one, const Selection& selection, int ranks_per_process) {
   const CallSpec& call = one.call;
-  const Algorithm& algorithm = one.variant->algorithm();
-  std::string command = shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
-  if (call.ranks > ranks_per_process) {
-    command = fmt::format("mpirun -np {} {}", call.ranks / ranks_per_process, command);
-  }
-  const auto add = [&](std::string_view flag, std::string_view value) {
-    command += fmt::format(" {} {}", flag, shell_word(value));
-  };
-  add("--plugin", algorithm.plugin_path);
-  add("--algo", algorithm.name);
-  add("--collective", call.collective->name);
-  add("--device", algorithm.device);
-  add("--ranks", std::to_string(ranks_per_process));
-  add("-d", type_name(call.type));
-  if (call.collective->reduces) add("-o", op_name(call.op));
-  if (call.in_place) add("--placement", "in");
+  const int processes = call.ranks / ranks_per_process;
+  CommandLine command(processes > 1 ? processes : 0, "", *one.variant, ranks_per_process);
+  command.add("-d", type_name(call.type));
+  if (call.collective->reduces) command.add("-o", op_name(call.op));
+  if (call.in_place) command.add("--placement", "in");
   for (const auto& [key, value] : call_keys(call, selection.traffic)) {
-    if (key != "matrix") add("--" + key, value);
+    if (key != "matrix") command.add("--" + key, value);
   }
   if (call.collective->has_traffic && selection.traffic.matrix) {
-    add("--matrix", selection.traffic.matrix->path);
-    add("--matrix-scale", fmt::format("{}", selection.traffic.matrix_scale));
+    command.add("--matrix", selection.traffic.matrix->path);
+    command.add("--matrix-scale", fmt::format("{}", selection.traffic.matrix_scale));
   } else {
-    add("--sizes", std::to_string(one.swept_bytes));
+    command.add("--sizes", std::to_string(one.swept_bytes));
   }
-  if (call.scalar_rule != ScalarRule::one_or_two) {
-    add("--scalar-values", call.scalar_rule == ScalarRule::rank ? "rank" : "rank+1");
-  }
-  if (call.graph) add("-G", std::to_string(selection.graph_replays));
-  if (selection.rewrites) command += " --rewrite";
-  for (const auto& [option, value] : one.variant->changed()) add("--set", fmt::format("{}={}", option, value));
-  add("--seed", std::to_string(selection.seed));
-  return command;
+  command.add(call.scalar_rule);
+  if (call.graph) command.add("-G", std::to_string(selection.graph_replays));
+  if (selection.rewrites) command.add("--rewrite");
+  command.add("--seed", std::to_string(selection.seed));
+  return command.text();
 }
 
 }  // namespace collrun::runner

@@ -13,10 +13,6 @@ namespace {
 
 using Algorithms = std::vector<const Algorithm*>;
 
-bool matches_any(const Algorithm& algorithm, const std::vector<std::string>& globs) {
-  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return algorithm.matches(glob); });
-}
-
 void require_matches(const Algorithms& all, const std::vector<std::string>& globs, std::string_view flag) {
   for (const std::string& glob : globs) {
     if (std::none_of(all.begin(), all.end(), [&](const Algorithm* algorithm) { return algorithm->matches(glob); })) {
@@ -103,24 +99,6 @@ void require_options(const Algorithms& algorithms, const std::vector<Setting>& s
   }
 }
 
-std::vector<OptionValue> values_to_try(const Algorithm& algorithm, const Option& option,
-                                       const std::vector<Setting>& settings) {
-  const auto last = std::find_if(settings.rbegin(), settings.rend(),
-                                 [&](const Setting& setting) { return setting.key == option.name; });
-  if (last == settings.rend()) return {option.default_value};
-  std::vector<OptionValue> values;
-  std::set<std::string> seen;
-  for (const std::string& text : last->values) {
-    try {
-      OptionValue value = option.parse(text);
-      if (seen.insert(value.text).second) values.push_back(std::move(value));
-    } catch (const Failure& failure) {
-      fail(Exit::usage, "--set: in {}, {}", algorithm.full_name(), failure.what());
-    }
-  }
-  return values;
-}
-
 void add_variants(std::vector<Variant>& variants, const Algorithm& algorithm, const Selection& selection) {
   constexpr std::size_t max_variants = 256;
   std::vector<std::vector<OptionValue>> combinations(1);
@@ -204,6 +182,28 @@ void fit_to_world(Lineup& lineup, const Selection& selection, const Catalog& cat
     lineup.notes.push_back(
         fmt::format("The hardware is emulated in {}, because {}.", join({names.begin(), names.end()}, ", "), cause));
   }
+}
+
+bool matches_any(const Algorithm& algorithm, const std::vector<std::string>& globs) {
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return algorithm.matches(glob); });
+}
+
+std::vector<OptionValue> values_to_try(const Algorithm& algorithm, const Option& option,
+                                       const std::vector<Setting>& settings) {
+  const auto last = std::find_if(settings.rbegin(), settings.rend(),
+                                 [&](const Setting& setting) { return setting.key == option.name; });
+  if (last == settings.rend()) return {option.default_value};
+  std::vector<OptionValue> values;
+  std::set<std::string> seen;
+  for (const std::string& text : last->values) {
+    try {
+      OptionValue value = option.parse(text);
+      if (seen.insert(value.text).second) values.push_back(std::move(value));
+    } catch (const Failure& failure) {
+      fail(Exit::usage, "--set: in {}, {}", algorithm.full_name(), failure.what());
+    }
+  }
+  return values;
 }
 
 }  // namespace collrun::runner

@@ -1,6 +1,7 @@
 // From the catalog and the user's choices to the algorithms that run, and where.
 #pragma once
 
+#include <list>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace collrun::runner {
 struct Lineup {
   WorldPlan world;
   std::vector<Variant> variants;
+  std::list<Variant> tuned;  ///< Their algorithms with the options that --tuning gives them.
   Skips skips;
   std::vector<std::string> notes;  ///< Sentences for the report's head.
 };
@@ -26,5 +28,11 @@ Lineup choose_lineup(const Selection& selection, const Catalog& catalog, const P
 /// Leaves out the variants whose needs the world does not meet. Unless the user chose algorithms by name, it also
 /// leaves out emulations of hardware that is there.
 void fit_to_world(Lineup& lineup, const Selection& selection, const Catalog& catalog, const World& world);
+
+bool matches_any(const Algorithm& algorithm, const std::vector<std::string>& globs);
+
+/// The values that --set gives the option, or else its default.
+std::vector<OptionValue> values_to_try(const Algorithm& algorithm, const Option& option,
+                                       const std::vector<Setting>& settings);
 
 }  // namespace collrun::runner

@@ -15,6 +15,8 @@
 
 namespace collrun::runner {
 
+struct Tuning;
+
 enum class DeviceChoice : std::uint8_t { automatic, cuda, cpu };
 
 /// Stands for every root in turn.
@@ -39,6 +41,7 @@ struct Selection {
   std::vector<std::string> baselines;   ///< Globs. With none, the algorithms that say that they are.
   std::vector<const Collective*> collectives;
   std::vector<Setting> settings;
+  std::shared_ptr<const Tuning> tuning;  ///< Null without --tuning.
   DeviceChoice device = DeviceChoice::automatic;
   std::optional<int> ranks_per_process;
 

@@ -7,6 +7,7 @@
 #include "collectives/collective.hpp"
 #include "plan/admission.hpp"
 #include "plan/sizes.hpp"
+#include "plan/tuned_variants.hpp"
 #include "world/agreement.hpp"
 
 namespace collrun::runner {
@@ -88,7 +89,9 @@ class CaseList {
  public:
   CaseList(const Selection& selection, Lineup& lineup, World& world,
            const std::function<bool(const std::string&)>& wanted)
-      : selection_(selection), lineup_(lineup), world_(world), wanted_(wanted) {}
+      : selection_(selection), lineup_(lineup), world_(world), wanted_(wanted) {
+    if (selection.tuning) tuned_.emplace(selection, lineup, world);
+  }
 
   void add_collective(const Collective& collective) {
     std::vector<const Variant*> rivals;
@@ -109,32 +112,60 @@ class CaseList {
       for (const double spread : spreads) {
         for (const std::uint64_t size : sizes) {
           if (!from_matrix) resize(call, size, spread);
-          for (const Variant* variant : rivals) add_case({variant, call, size});
+          add_rivals(rivals, call, size);
         }
       }
     }
   }
 
-  std::vector<Case> cases;
+  /// Those that their algorithms take. Each variant is asked in one step, which names it if it hangs or crashes.
+  std::vector<Case> admitted() {
+    std::vector<bool> is_admitted(cases_.size());
+    for (const Variant* variant : variants_) {
+      const std::string algorithm = variant->algorithm().full_name();
+      world_.link().step("asking " + algorithm + " what it supports");
+      for (const std::size_t index : cases_of_[variant]) {
+        world_.link().beat();
+        Admission admission = admit(cases_[index].call, *variant, world_.team());
+        if (!admission.admitted) lineup_.skips.add(algorithm, admission.text);
+        is_admitted[index] = admission.admitted;
+        cases_[index].path = std::move(admission.text);
+      }
+    }
+    std::vector<Case> cases;
+    for (std::size_t index = 0; index < cases_.size(); ++index) {
+      if (is_admitted[index]) cases.push_back(std::move(cases_[index]));
+    }
+    return cases;
+  }
 
  private:
+  /// Where a tuning has a choice, only the baselines run beside it.
+  void add_rivals(const std::vector<const Variant*>& rivals, const CallSpec& call, std::uint64_t size) {
+    world_.link().beat();
+    const std::vector<const Variant*> chosen = tuned_ ? tuned_->for_call(call, size) : std::vector<const Variant*>();
+    for (const Variant* variant : chosen) {
+      add_case({.variant = variant, .call = call, .swept_bytes = size, .is_tuned = true});
+    }
+    for (const Variant* variant : rivals) {
+      if (chosen.empty() || (variant->is_baseline() && std::ranges::count(chosen, variant) == 0)) {
+        add_case({variant, call, size});
+      }
+    }
+  }
+
   void add_case(Case one) {
     one.group = selection_.group;
     one.name = case_name(one, selection_.traffic);
     if (!wanted_(one.name)) return;
-    const std::string algorithm = one.variant->algorithm().full_name();
     if (one.call.in_place && !one.call.collective->has_in_place) {
-      lineup_.skips.add(algorithm, fmt::format("{} has no in-place form", one.call.collective->name));
+      lineup_.skips.add(one.variant->algorithm().full_name(),
+                        fmt::format("{} has no in-place form", one.call.collective->name));
       return;
     }
-    world_.link().step("asking for the support of " + one.name);
-    Admission admission = admit(one.call, *one.variant, world_.team());
-    if (admission.admitted) {
-      one.path = std::move(admission.text);
-      cases.push_back(std::move(one));
-    } else {
-      lineup_.skips.add(algorithm, admission.text);
-    }
+    if (!cases_of_.contains(one.variant)) variants_.push_back(one.variant);
+    cases_of_[one.variant].push_back(cases_.size());
+    cases_.push_back(std::move(one));
   }
 
   const Selection& selection_;
@@ -142,6 +173,10 @@ class CaseList {
   World& world_;
   const std::function<bool(const std::string&)>& wanted_;
   std::uint64_t candidates_ = 0;
+  std::optional<TunedVariants> tuned_;
+  std::vector<Case> cases_;
+  std::vector<const Variant*> variants_;  // In the order of their first cases.
+  std::map<const Variant*, std::vector<std::size_t>> cases_of_;
 };
 
 }  // namespace
@@ -158,13 +193,16 @@ std::vector<Case> sweep_cases(const Selection& selection, Lineup& lineup, World&
   if (selection.rewrites && world.on_gpu()) {
     fail(Exit::usage, "--rewrite times calls on the CPU only, and this run is on CUDA. Add --device cpu, or drop it.");
   }
+  world.link().step("planning the cases");
   CaseList list(selection, lineup, world, wanted);
   for (const Collective* collective : all_collectives()) list.add_collective(*collective);
+  std::vector<Case> cases = list.admitted();
   std::vector<std::string> names;
-  for (const Case& one : list.cases) names.push_back(one.name);
+  names.reserve(cases.size());
+  for (const Case& one : cases) names.push_back(one.name);
   require_agreement(world.processes(), names, Exit::error, "cases to run",
                     "A plugin's `supports` must answer alike on all ranks.");
-  return std::move(list.cases);
+  return cases;
 }
 
 }  // namespace collrun::runner

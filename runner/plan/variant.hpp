@@ -30,6 +30,7 @@ class Variant {
 
   [[nodiscard]] const Algorithm& algorithm() const { return *algorithm_; }
   [[nodiscard]] const collrun_value* values() const { return views_.data(); }
+  [[nodiscard]] const std::vector<OptionValue>& option_values() const { return values_; }
   /// The options that are off their defaults.
   [[nodiscard]] const std::map<std::string, std::string>& changed() const { return changed_; }
   [[nodiscard]] bool is_baseline() const { return is_baseline_; }

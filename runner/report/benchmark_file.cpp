@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "report/csv.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -56,31 +57,18 @@ Json benchmark_entries(const Results& results, const BenchmarkStyle& style) {
   return entries;
 }
 
-std::string csv_field(const Json& value) {
-  if (!value.is_string()) return to_text(value);
-  std::string field = "\"";
-  // A spreadsheet would run text that starts like a formula.
-  const auto& text = value.get_ref<const std::string&>();
-  if (text.find_first_of("=+-@\t\r") == 0) field += '\'';
-  for (const char character : text) field += character == '"' ? std::string("\"\"") : std::string(1, character);
-  return field + '"';
-}
-
 }  // namespace
 
 std::string benchmark_json(const Results& results, const BenchmarkStyle& style) {
   Json file{{"context", results.context},
             {"benchmarks", benchmark_entries(results, style)},
             {"untimed", Json::array()},
-            {"skipped", Json::array()},
+            {"skipped", skips_json(results.skips)},
             {"notes", results.notes}};
   for (const auto& [index, result] : results.cases) {
     if (result.error.empty() && result.rows.empty()) {
       file["untimed"].push_back({{"name", result.name}, {"label", result.label}});
     }
-  }
-  for (const Skip& skip : results.skips.all()) {
-    file["skipped"].push_back({{"algorithms", skip.algorithms}, {"reason", skip.reason}});
   }
   return to_text(file, 1) + "\n";
 }

@@ -55,6 +55,7 @@ std::string console_header(const Results& results) {
   if (fact("device") == "cuda" && fact("ranks_per_device") != "1") {
     text += "Ranks share a GPU, so these figures say nothing about the links between GPUs.\n";
   }
+  if (results.context.contains("tuning")) text += "Tuning: " + fact("tuning") + "\n";
   if (!results.group_hosts.empty()) {
     text += fmt::format(
         "{} at once. The first line describes group 0, and the tables show the largest size.\n",

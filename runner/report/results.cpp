@@ -8,11 +8,13 @@ namespace {
 CaseResult case_result_from(const Json& record) {
   return {.name = record["name"],
           .table = record["table"],
+          .traits = record["traits"],
           .plugin = record["plugin"],
           .algorithm = record["algorithm"],
           .options = record["options"],
           .label = record["label"],
           .is_baseline = record["baseline"],
+          .is_tuned = record["tuned"],
           .is_lossy = record["lossy"],
           .group = record["group"],
           .ranks = record["ranks"],
@@ -41,6 +43,12 @@ std::optional<double> CaseResult::median_seconds() const {
   if (times.empty()) return std::nullopt;
   std::sort(times.begin(), times.end());
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+std::optional<double> CaseResult::percent_of_limit() const {
+  const std::optional<double> seconds = median_seconds();
+  if (!seconds || !rows.front().counters.contains("percent_of_limit")) return std::nullopt;
+  return rows.front().counters.at("percent_of_limit") * rows.front().time / *seconds;
 }
 
 void Results::receive(const std::string& kind, const Json& record) {
@@ -101,6 +109,12 @@ void Results::close(const std::string& error) {
   for (auto& [index, result] : cases) {
     if (!result.error.empty()) result.rows.clear();
   }
+}
+
+Json skips_json(const Skips& skips) {
+  Json list = Json::array();
+  for (const Skip& skip : skips.all()) list.push_back({{"algorithms", skip.algorithms}, {"reason", skip.reason}});
+  return list;
 }
 
 }  // namespace collrun::runner

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "plan/call_traits.hpp"
 #include "plan/skips.hpp"
 
 namespace collrun::runner {
@@ -25,11 +26,13 @@ struct Row {
 struct CaseResult {
   std::string name;
   std::string table;
+  CallTraits traits;
   std::string plugin;
   std::string algorithm;
   std::map<std::string, std::string> options;
   std::string label;
   bool is_baseline = false;
+  bool is_tuned = false;
   bool is_lossy = false;
   std::size_t group = 0;
   int ranks = 0;
@@ -44,6 +47,8 @@ struct CaseResult {
 
   /// Over the repetitions. Nothing if the case was not timed.
   [[nodiscard]] std::optional<double> median_seconds() const;
+  /// Of that time. Nothing without --limit.
+  [[nodiscard]] std::optional<double> percent_of_limit() const;
 };
 
 class Results {
@@ -67,5 +72,8 @@ class Results {
 
   std::map<std::size_t, std::vector<Row>> unreported_;
 };
+
+/// [{"algorithms", "reason"}]
+Json skips_json(const Skips& skips);
 
 }  // namespace collrun::runner

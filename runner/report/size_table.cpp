@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "plan/tuning.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -17,6 +18,7 @@ using Heading = std::array<std::string, heading_lines>;
 struct Column {
   Heading heading;
   std::vector<std::string> cells;
+  bool is_text = false;  ///< Then it is aligned on the left.
 
   [[nodiscard]] std::size_t width() const {
     std::size_t widest = 0;
@@ -56,8 +58,9 @@ std::string render_columns(const std::vector<const Column*>& columns) {
   for (std::size_t line = 0; line < heading_lines + columns.front()->cells.size(); ++line) {
     std::string row;
     for (const Column* column : columns) {
-      row += fmt::format("{:>{}}", line < heading_lines ? column->heading[line] : column->cells[line - heading_lines],
-                         column->width());
+      const std::string& cell = line < heading_lines ? column->heading[line] : column->cells[line - heading_lines];
+      row += column->is_text ? fmt::format("  {:{}}", cell, column->width() - 2)
+                             : fmt::format("{:>{}}", cell, column->width());
     }
     row.erase(row.find_last_not_of(' ') + 1);
     if (!row.empty()) text += row + "\n";
@@ -93,20 +96,32 @@ std::string size_table(const std::vector<const CaseResult*>& cases, std::size_t 
   Column bandwidth{{"fastest's ", "busbw GB/s ", ""}, dashes};
   Column limit{{"fastest's ", "% of limit ", ""}, dashes};
   Column speed_up{{"speed-up ", "over baseline ", ""}, dashes};
+  Column choice{{"", "tuned is", ""}, std::vector<std::string>(rows.size(), "-"), true};
   std::map<Heading, std::size_t> places;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     columns.front().cells[row] = exact_size(rows[row].front()->swept_bytes);
     const CaseResult* fastest = fastest_of(rows[row], false);
+    const auto fill = [&](const Heading& heading, const CaseResult& result) {
+      const auto [place, is_new] = places.try_emplace(heading, columns.size());
+      if (is_new) columns.push_back({heading, dashes});
+      columns[place->second].cells[row] = time_cell(result, &result == fastest);
+    };
+    // The winner differs from size to size, and would leave a column of its own nearly empty.
+    const bool has_one_winner = std::ranges::count_if(rows[row], &CaseResult::is_tuned) == 1;
     for (const CaseResult* result : rows[row]) {
-      const auto [place, is_new] = places.try_emplace(heading_of(*result), columns.size());
-      if (is_new) columns.push_back({place->first, dashes});
-      columns[place->second].cells[row] = time_cell(*result, result == fastest);
+      const bool is_winner = has_one_winner && result->is_tuned;
+      if (is_winner) {
+        fill({"", "tuned ", ""}, *result);
+        choice.cells[row] =
+            Choice{result->plugin, result->algorithm, result->options}.text() + (result->is_lossy ? " (lossy)" : "");
+      }
+      if (!is_winner || result->is_baseline) fill(heading_of(*result), *result);
     }
     if (fastest == nullptr) continue;
     const double seconds = *fastest->median_seconds();
     bandwidth.cells[row] = figure(static_cast<double>(fastest->bytes) / seconds / 1e9 * fastest->bus_factor) + " ";
-    if (const Row& first = fastest->rows.front(); first.counters.contains("percent_of_limit")) {
-      limit.cells[row] = fmt::format("{:.1f} ", first.counters.at("percent_of_limit") * first.time / seconds);
+    if (const std::optional<double> percent = fastest->percent_of_limit()) {
+      limit.cells[row] = fmt::format("{:.1f} ", *percent);
     }
     if (const CaseResult* baseline = fastest_of(rows[row], true)) {
       speed_up.cells[row] = fmt::format("{:.2f}x ", *baseline->median_seconds() / seconds);
@@ -115,6 +130,7 @@ std::string size_table(const std::vector<const CaseResult*>& cases, std::size_t 
   for (const Column* summary : {&bandwidth, &limit, &speed_up}) {
     if (summary->cells != dashes) columns.push_back(*summary);
   }
+  if (std::ranges::any_of(choice.cells, [](const std::string& cell) { return cell != "-"; })) columns.push_back(choice);
   return fmt::format("{}: microseconds per call, * for the fastest\n{}", cases.front()->table,
                      render_panels(columns, width));
 }

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <vector>
 
+#include "base/number.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -32,9 +32,7 @@ constexpr std::array<std::string_view, 9> launcher_prefixes{
 /// -1 unless the variable is a number.
 int number_in(const char* variable) {
   const char* value = std::getenv(variable);
-  const std::string_view text = value != nullptr ? value : "";
-  int number = -1;
-  return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : -1;
+  return whole_number<int>(value != nullptr ? value : "").value_or(-1);
 }
 
 }  // namespace

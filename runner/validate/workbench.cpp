@@ -2,33 +2,28 @@
 
 #include <algorithm>
 
+#include "base/add_once.hpp"
 #include "base/text.hpp"
 #include "collectives/collective.hpp"
 #include "world/needs.hpp"
 
 namespace collrun::runner {
-namespace {
 
-template <class Value>
-void add_once(std::vector<Value>& values, Value value) {
-  if (std::find(values.begin(), values.end(), value) == values.end()) values.push_back(value);
-}
-
-}  // namespace
-
-void Demand::add(const CallSpec& call, const Variant& variant) {
-  const collrun_memory memory = memory_for(variant.algorithm(), call.memory);
+void Demand::add_room(const CallSpec& call, const Algorithm& algorithm) {
   const std::uint64_t bytes = buffer_bytes(call);
-  Room& room = rooms[memory];
+  Room& room = rooms[memory_for(algorithm, call.memory)];
   room.send_bytes = std::max(room.send_bytes, call.send_offset * call.element_bytes() + bytes);
   if (!call.in_place) {
     room.receive_bytes = std::max(room.receive_bytes, call.receive_offset * call.element_bytes() + bytes);
   }
+}
 
+void Demand::add(const CallSpec& call, const Variant& variant) {
+  add_room(call, variant.algorithm());
   Workload& workload = workloads[&variant];
-  workload.max_bytes = std::max(workload.max_bytes, bytes);
+  workload.max_bytes = std::max(workload.max_bytes, buffer_bytes(call));
   add_once(workload.types, call.type);
-  add_once(memories[&variant], memory);
+  add_once(memories[&variant], memory_for(variant.algorithm(), call.memory));
 }
 
 void Demand::check_fits(const World& world) const {

@@ -28,6 +28,8 @@ struct Demand {
   std::map<const Variant*, std::vector<collrun_memory>> memories;
 
   void add(const CallSpec& call, const Variant& variant);
+  /// Just the buffers' part of that.
+  void add_room(const CallSpec& call, const Algorithm& algorithm);
   /// Refuses what is beyond the device's memory, before any of it is allocated.
   void check_fits(const World& world) const;
 };

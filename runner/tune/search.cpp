@@ -1,0 +1,246 @@
+#include "tune/search.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/add_once.hpp"
+#include "tune/duel.hpp"
+
+namespace collrun::runner {
+namespace {
+
+/// A longer call evens out interruptions by itself, and is dear to repeat.
+constexpr double long_call_seconds = 1e-3;
+/// An algorithm within this factor of the fastest may really be the fastest.
+constexpr double contending_factor = 1.25;
+constexpr std::size_t most_contenders = 4;
+
+/// One algorithm at one size.
+struct Standing {
+  std::optional<TimedCandidate> usual;
+  std::optional<TimedCandidate> tuned;  ///< Only if it is confirmed, or `usual` cannot run.
+
+  TimedCandidate* best() { return tuned ? &*tuned : usual ? &*usual : nullptr; }
+};
+
+class Search {
+ public:
+  Search(const std::vector<SearchedAlgorithm>& algorithms, std::size_t sizes, Stopwatch& stopwatch)
+      : algorithms_(algorithms), stopwatch_(stopwatch), standings_(sizes, std::vector<Standing>(algorithms.size())) {}
+
+  void time_defaults() {
+    for (std::size_t algorithm = 0; algorithm < algorithms_.size(); ++algorithm) {
+      for (std::size_t size = 0; size < standings_.size(); ++size) {
+        standings_[size][algorithm].usual = timed(defaults_of(algorithm), size);
+        report(size, nullptr);
+      }
+    }
+  }
+
+  std::vector<std::size_t> search_options(double seconds) {
+    deadline_ = stopwatch_.spent_seconds() + seconds;
+    std::vector<std::size_t> unfinished;
+    for (const std::size_t algorithm : by_promise()) {
+      if (!tune(algorithm)) unfinished.push_back(algorithm);
+    }
+    return unfinished;
+  }
+
+  void crown_winners() {
+    std::vector<Duel> duels;
+    for (std::size_t size = 0; size < standings_.size(); ++size) {
+      retime_contenders(size);
+      const std::vector<TimedCandidate*> ranked = fastest_first(size);
+      if (ranked.empty()) continue;
+      TimedCandidate* holder = favourite_of(ranked);
+      report(size, holder == ranked.front() ? holder : nullptr);
+      if (holder != ranked.front()) duels.emplace_back(*ranked.front(), *holder, size);
+    }
+    Duel::confirm(duels, stopwatch_);
+    for (const Duel& duel : duels) report(duel.size(), &duel.winner());
+  }
+
+ private:
+  [[nodiscard]] Candidate defaults_of(std::size_t algorithm) const {
+    return {algorithm, std::vector<std::size_t>(algorithms_[algorithm].value_counts.size())};
+  }
+
+  std::optional<TimedCandidate> timed(const Candidate& candidate, std::size_t size) {
+    std::vector<double> times;
+    do {
+      const std::optional<double> seconds = stopwatch_.look(candidate, size);
+      if (!seconds) return std::nullopt;
+      times.push_back(*seconds);
+    } while (times.size() < 3 && times.back() < long_call_seconds);
+    return TimedCandidate{candidate, median_time(times)};
+  }
+
+  /// By the number of sizes at which they contend.
+  std::vector<std::size_t> by_promise() {
+    std::vector<int> scores(algorithms_.size());
+    for (std::size_t size = 0; size < standings_.size(); ++size) {
+      for (const TimedCandidate* one : contenders_of(fastest_first(size))) ++scores[one->candidate.algorithm];
+    }
+    std::vector<std::size_t> order(algorithms_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, [&](std::size_t one, std::size_t other) { return scores[one] > scores[other]; });
+    return order;
+  }
+
+  /// False if the time ran out.
+  bool tune(std::size_t algorithm) {
+    std::vector<std::optional<TimedCandidate>> leaders;
+    leaders.reserve(standings_.size());
+    for (const std::vector<Standing>& row : standings_) leaders.push_back(row[algorithm].usual);
+    // A value may pay only together with that of a later option, hence the second pass.
+    const bool finished = vary_options(algorithm, leaders, false) && vary_options(algorithm, leaders, true);
+
+    std::vector<Duel> duels;
+    for (std::size_t size = 0; size < standings_.size(); ++size) {
+      Standing& standing = standings_[size][algorithm];
+      if (!leaders[size] || leaders[size]->candidate == defaults_of(algorithm)) continue;
+      drop_idle_values(*leaders[size], size);
+      if (standing.usual) {
+        duels.emplace_back(*leaders[size], *standing.usual, size);
+      } else {
+        standing.tuned = leaders[size];
+      }
+    }
+    Duel::confirm(duels, stopwatch_);
+    for (const Duel& duel : duels) {
+      if (duel.is_confirmed()) standings_[duel.size()][algorithm].tuned = leaders[duel.size()];
+    }
+    try_at_every_size(algorithm);
+    for (std::size_t size = 0; size < standings_.size(); ++size) report(size, nullptr);
+    return finished;
+  }
+
+  /// The sizes are innermost, because most have the same leader and can then share its challenger's instances.
+  bool vary_options(std::size_t algorithm, std::vector<std::optional<TimedCandidate>>& leaders, bool only_changed) {
+    const std::vector<std::size_t>& counts = algorithms_[algorithm].value_counts;
+    const Candidate defaults = defaults_of(algorithm);
+    for (std::size_t option = 0; option < counts.size(); ++option) {
+      for (std::size_t value = 1; value < counts[option]; ++value) {
+        for (std::size_t size = 0; size < leaders.size(); ++size) {
+          Candidate candidate = leaders[size] ? leaders[size]->candidate : defaults;
+          if (candidate.values[option] == value || (only_changed && candidate == defaults)) continue;
+          if (stopwatch_.spent_seconds() >= deadline_) return false;
+          candidate.values[option] = value;
+          challenge(leaders[size], candidate, size);
+        }
+      }
+    }
+    return true;
+  }
+
+  void challenge(std::optional<TimedCandidate>& leader, const Candidate& candidate, std::size_t size) {
+    if (!leader) {
+      leader = timed(candidate, size);
+      return;
+    }
+    const auto looks_faster = [&] {
+      const std::optional<double> seconds = stopwatch_.look(candidate, size);
+      return seconds && *seconds <= leader->seconds * winning_share;
+    };
+    if (!looks_faster() && (leader->seconds >= long_call_seconds || !looks_faster())) return;
+    TimedCandidate challenger{candidate};
+    if (Duel(challenger, *leader, size).wins_heat(stopwatch_)) leader = challenger;
+  }
+
+  /// A value that got in by luck must not ride on another's real gain.
+  void drop_idle_values(TimedCandidate& leader, std::size_t size) {
+    for (std::size_t option = 0; option < leader.candidate.values.size(); ++option) {
+      TimedCandidate plainer = leader;
+      plainer.candidate.values[option] = 0;
+      if (plainer.candidate == leader.candidate || plainer.candidate == defaults_of(leader.candidate.algorithm)) {
+        continue;
+      }
+      if (!Duel(leader, plainer, size).wins_heat(stopwatch_)) leader = plainer;
+    }
+  }
+
+  /// A choice also serves sizes that were not tuned, so it has to be right at more than the one where it is fast.
+  void try_at_every_size(std::size_t algorithm) {
+    std::vector<Candidate> chosen;
+    for (const std::vector<Standing>& row : standings_) {
+      if (row[algorithm].tuned) add_once(chosen, row[algorithm].tuned->candidate);
+    }
+    for (const Candidate& candidate : chosen) {
+      for (std::size_t size = 0; size < standings_.size(); ++size) stopwatch_.look(candidate, size);
+    }
+  }
+
+  /// Their times are from different moments.
+  void retime_contenders(std::size_t size) {
+    const std::vector<TimedCandidate*> contenders = contenders_of(fastest_first(size));
+    std::vector<std::vector<double>> times(contenders.size());
+    for (std::size_t turn = 0; contenders.size() > 1 && turn < 3 * contenders.size(); ++turn) {
+      const std::size_t place = turn % contenders.size();
+      times[place].push_back(stopwatch_.look(contenders[place]->candidate, size).value_or(contenders[place]->seconds));
+      contenders[place]->seconds = median_time(times[place]);
+    }
+  }
+
+  /// Each algorithm's best.
+  std::vector<TimedCandidate*> fastest_first(std::size_t size) {
+    std::vector<TimedCandidate*> ranked;
+    for (Standing& standing : standings_[size]) {
+      if (standing.best() != nullptr) ranked.push_back(standing.best());
+    }
+    std::ranges::stable_sort(ranked, {}, &TimedCandidate::seconds);
+    return ranked;
+  }
+
+  static std::vector<TimedCandidate*> contenders_of(std::vector<TimedCandidate*> ranked) {
+    while (!ranked.empty() &&
+           (ranked.size() > most_contenders || ranked.back()->seconds > ranked.front()->seconds * contending_factor)) {
+      ranked.pop_back();
+    }
+    return ranked;
+  }
+
+  [[nodiscard]] TimedCandidate* favourite_of(const std::vector<TimedCandidate*>& ranked) const {
+    for (TimedCandidate* one : ranked) {
+      if (algorithms_[one->candidate.algorithm].is_favourite) return one;
+    }
+    return std::ranges::min(contenders_of(ranked), {},
+                            [](const TimedCandidate* one) { return one->candidate.algorithm; });
+  }
+
+  /// While the winner is still open, the favourite is first unless it is far behind.
+  void report(std::size_t size, const TimedCandidate* winner) {
+    const std::vector<TimedCandidate*> ranked = fastest_first(size);
+    if (winner == nullptr && !ranked.empty()) {
+      winner = favourite_of(ranked);
+      if (ranked.front()->seconds <= winner->seconds * decisive_share) winner = ranked.front();
+    }
+    std::vector<TimedCandidate> ranking;
+    for (const TimedCandidate* one : ranked) ranking.insert(one == winner ? ranking.begin() : ranking.end(), *one);
+    // The defaults of a tuned algorithm come after it, for a call that its options do not take.
+    for (const Standing& standing : standings_[size]) {
+      if (!standing.tuned || !standing.usual) continue;
+      const auto tuned = std::ranges::find(ranking, standing.tuned->candidate, &TimedCandidate::candidate);
+      const auto is_slower = [&](const TimedCandidate& one) { return one.seconds > standing.usual->seconds; };
+      ranking.insert(std::find_if(tuned + 1, ranking.end(), is_slower), *standing.usual);
+    }
+    stopwatch_.report(size, ranking);
+  }
+
+  const std::vector<SearchedAlgorithm>& algorithms_;
+  Stopwatch& stopwatch_;
+  std::vector<std::vector<Standing>> standings_;  // By size, then by algorithm.
+  double deadline_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::size_t> search(const std::vector<SearchedAlgorithm>& algorithms, std::size_t sizes,
+                                double option_seconds, Stopwatch& stopwatch) {
+  Search steps(algorithms, sizes, stopwatch);
+  steps.time_defaults();
+  std::vector<std::size_t> unfinished = steps.search_options(option_seconds);
+  steps.crown_winners();
+  return unfinished;
+}
+
+}  // namespace collrun::runner
