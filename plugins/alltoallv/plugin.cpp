@@ -30,8 +30,8 @@ struct Limits {
     if (description.variant != bandwidth) flagged = max_half_bytes / 2 / settings.ranks / kib * kib;
     if (description.variant == automatic) {
       const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_pair;
-      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 32));
-      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : kib);
+      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 16));
+      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : 2 * kib);
     }
   }
 
@@ -69,7 +69,7 @@ class Alltoallv {
         limits_(setup.description, settings_, setup.options),
         kernels_(with_tag(settings_.device, [](auto tag) { return alltoallv_kernels(tag); })),
         max_bytes_(setup.max_bytes),
-        bypass_(setup) {
+        bypass_(setup, beyond_cache_bytes) {
     if (const std::string reason = why_not_for_team(settings_.device, setup.team); !reason.empty()) {
       throw Error(COLLRUN_DECLINED, reason);
     }
@@ -108,11 +108,12 @@ class Alltoallv {
       const int lanes = settings_.device == Device::cpu ? 1 : grid.blocks * grid.threads;
       kernels::plan_direct(
           direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
-          {pulls(pair_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
+          {pulls(total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
           lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes));
       fill_table(direct_.send, call.send->peers, settings_.ranks);
       fill_table(direct_.receive, call.receive->peers, settings_.ranks);
-      return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_, bypass_.for_call(call));
+      return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_,
+                          bypass_.for_call(call, total_bytes));
     }
 
     const bool is_flagged = way == Way::flagged;
@@ -131,8 +132,8 @@ class Alltoallv {
  private:
   /// A pull leaves the data in the cache of the core that will read it. A push needs no request, whether a link
   /// carries it or it bypasses the cache.
-  [[nodiscard]] bool pulls(std::uint64_t pair_bytes) const {
-    return pulls_.value_or(settings_.device == Device::cpu && !bypass_.applies_to(pair_bytes));
+  [[nodiscard]] bool pulls(std::uint64_t total_bytes) const {
+    return pulls_.value_or(settings_.device == Device::cpu && !bypass_.applies_to(total_bytes));
   }
 
   /// As many lanes for each peer as let a block serve all peers at once.

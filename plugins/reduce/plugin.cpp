@@ -35,7 +35,7 @@ Ladder multimem(const Settings& /*settings*/, const Options& /*options*/) {
 Ladder automatic(const Settings& settings, const Options& options) {
   const bool on_gpu = settings.device == Device::cuda;
   const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_reduce;
-  return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 32)},
+  return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 16)},
           {one_shot_path(), limit_or(options, oneshot_limit_option.name, on_gpu ? 0 : kib)},
           {sliced_path()}};
 }

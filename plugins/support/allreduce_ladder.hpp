@@ -16,7 +16,7 @@ inline constexpr collrun_option oneshot_limit_option =
 
 inline std::uint64_t ll_oneshot_limit(const Settings& settings, const Options& options, bool multicast = false) {
   const std::uint64_t on_gpu = gpu_limits(settings.ranks, settings.shares_device, multicast).flagged_one_shot;
-  return limit_or(options, ll_oneshot_limit_option.name, settings.device == Device::cuda ? on_gpu : 32);
+  return limit_or(options, ll_oneshot_limit_option.name, settings.device == Device::cuda ? on_gpu : 16);
 }
 
 /// A CPU pays for each flagged word, and a GPU for each barrier. So only the one takes the one-shot with a barrier, and

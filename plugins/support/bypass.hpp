@@ -5,28 +5,30 @@
 
 namespace collrun::support {
 
-inline constexpr collrun_option bypass_from_option = limit_option(
-    "bypass_from", "from this many bytes for one peer, stores to its buffer bypass the cache", "0,2K,64K,1M");
+inline constexpr collrun_option bypass_from_option =
+    limit_option("bypass_from", "from this size, stores to a peer's buffer bypass the cache", "0,4K,256K,4M");
+
+/// A rank's two buffers of this size are more than a core's share of a last-level cache. It is not asked of the
+/// processor, because cores can differ and ranks must agree.
+inline constexpr std::uint64_t beyond_cache_bytes = 4 * mib;
 
 class BypassRule {
  public:
-  /// Ranks that take turns on a core find each other's lines in its cache, so by default they bypass nothing.
-  explicit BypassRule(const Setup& setup) {
-    if (!kernels::can_bypass || !setup.options.has(bypass_from_option.name)) return;
-    const bool shares_cores = setup.team.ranks_per_device > setup.team.processor_count;
-    const std::uint64_t from = limit_or(setup.options, bypass_from_option.name, shares_cores ? 0 : 2 * kib);
-    if (from != 0) from_bytes_ = from;
-  }
+  /// Without the option, nothing bypasses the cache.
+  BypassRule(const Setup& setup, std::uint64_t automatic)
+      : from_(kernels::can_bypass && setup.options.has(bypass_from_option.name)
+                  ? limit_or(setup.options, bypass_from_option.name, automatic)
+                  : 0) {}
 
-  /// Equal on all ranks.
-  [[nodiscard]] bool applies_to(std::uint64_t bytes) const { return bytes >= from_bytes_; }
+  [[nodiscard]] bool applies_to(std::uint64_t call_bytes) const { return from_ != 0 && call_bytes >= from_; }
 
-  [[nodiscard]] kernels::Bypass for_call(const collrun_call& call) const {
-    return {from_bytes_, call.receive->allocation->local, call.receive->allocation->bytes};
+  [[nodiscard]] kernels::Bypass for_call(const collrun_call& call, std::uint64_t call_bytes) const {
+    if (!applies_to(call_bytes)) return {};
+    return {.from_bytes = kib, .own = call.receive->allocation->local, .own_bytes = call.receive->allocation->bytes};
   }
 
  private:
-  std::uint64_t from_bytes_ = UINT64_MAX;
+  std::uint64_t from_;
 };
 
 }  // namespace collrun::support

@@ -41,6 +41,12 @@ bool root_folds(const Setup& setup, const Settings& settings) {
   return choice == "auto" ? settings.device == Device::cpu || settings.ranks <= 2 : choice == "yes";
 }
 
+/// Two cores lose nothing by going through memory where they share a cache, and gain much where they do not. More cores
+/// would queue for memory, and ranks that take turns on a core find each other's lines in its cache.
+std::uint64_t automatic_bypass_from(const collrun_team& team) {
+  return team.ranks_per_device == 2 && team.processor_count >= 2 ? 4 * kib : beyond_cache_bytes;
+}
+
 std::byte* bytes_at(void* base, std::uint64_t offset = 0) {
   return base != nullptr ? static_cast<std::byte*>(base) + offset : nullptr;
 }
@@ -76,7 +82,7 @@ Reducer::Reducer(const Setup& setup, const Settings& settings, Ladder ladder)
       max_bytes_(setup.max_bytes),
       is_rooted_(std::string_view(setup.description.collective) == COLLRUN_REDUCE),
       root_folds_(root_folds(setup, settings)),
-      bypass_(setup) {
+      bypass_(setup, automatic_bypass_from(setup.team)) {
   if (const std::string reason = why_not_for_team(settings.device, setup.team); !reason.empty()) {
     throw Error(COLLRUN_DECLINED, reason);
   }
@@ -164,7 +170,9 @@ void Reducer::slice(const Queue& queue, const collrun_call& call, const Path& pa
   fill_table(sliced_args_.receive, call.receive->peers, settings_.ranks);
   sliced_args_.send_multicast = bytes_at(call.send->multicast);
   sliced_args_.receive_multicast = bytes_at(call.receive->multicast);
-  launch_sliced(queue, path, kernel, call.shape->count, call.shape->element_bytes, bypass_.for_call(call));
+  const collrun_shape& shape = *call.shape;
+  launch_sliced(queue, path, kernel, shape.count, shape.element_bytes,
+                bypass_.for_call(call, shape.count * shape.element_bytes));
 }
 
 // Each chunk is copied into scratch, reduced there in place and copied out. The kernel's two barriers keep peers out of
