@@ -7,7 +7,8 @@ function __collrun_complete
     set -l answer ($program __complete $words[2..] "$partial" 2>/dev/null)
     switch "$answer[1]"
         case files
-            __fish_complete_path (string replace --regex -- '^--[^=]*=' '' "$partial")
+            set -l parts (string match --regex -- '^(--[^=]*=|)(.*)' "$partial")
+            string join \n -- "$parts[2]"(__fish_complete_path "$parts[3]")
         case folders
             __fish_complete_directories "$partial"
         case '*'

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "collectives/collective.hpp"
+#include "plan/tuning.hpp"
 #include "world/needs.hpp"
 
 namespace collrun::runner {
@@ -20,6 +21,21 @@ void require_matches(const Algorithms& all, const std::vector<std::string>& glob
            shell_word(printable(glob)));
     }
   }
+}
+
+/// Of all the plugins that happen to be installed, those that the tuning compared are of interest, and the baselines.
+void keep_tuned_plugins(Algorithms& all, const Selection& selection) {
+  const auto is_named = [&](const Algorithm* one) {
+    return selection.tuning->names_plugin(one->plugin, one->collective);
+  };
+  std::set<std::string> served;
+  for (const Algorithm* algorithm : all) {
+    if (is_named(algorithm)) served.insert(algorithm->collective);
+  }
+  std::erase_if(all, [&](const Algorithm* algorithm) {
+    return served.contains(algorithm->collective) && !is_named(algorithm) &&
+           !algorithm->has_trait(COLLRUN_TRAIT_BASELINE) && !matches_any(*algorithm, selection.baselines);
+  });
 }
 
 Algorithms selected_algorithms(const Selection& selection, const Catalog& catalog) {
@@ -40,6 +56,8 @@ Algorithms selected_algorithms(const Selection& selection, const Catalog& catalo
     return !by_name || (!collectives.empty() && std::count(collectives.begin(), collectives.end(),
                                                            find_collective(algorithm->collective)) == 0);
   });
+
+  if (selection.tuning && selection.plugins.empty() && selection.algorithms.empty()) keep_tuned_plugins(all, selection);
 
   // A baseline offers many collectives. Beside other algorithms, only theirs are of interest.
   std::set<std::string> contested;

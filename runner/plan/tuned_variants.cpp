@@ -21,9 +21,12 @@ std::vector<const Variant*> TunedVariants::for_call(const CallSpec& call, std::u
     warn(fmt::format("it has nothing for {}, which runs untuned.", collective));
     return {};
   }
-  if (const std::string lacking = differing_traits(traits, tuned->traits); !lacking.empty()) {
-    warn(fmt::format("{} was not tuned for {}, so it takes the choices for {}.", collective, lacking,
-                     differing_traits(tuned->traits, traits)));
+  if (const std::string lacking = differing_traits(traits, tuned->traits);
+      !lacking.empty() && borrowers_.insert(collective).second) {
+    warn(
+        fmt::format("{} was not tuned for {}, so it takes the choices for {}. Any other call that was not tuned takes "
+                    "those of the nearest.",
+                    collective, lacking, differing_traits(tuned->traits, traits)));
   }
   for (const Choice& choice : tuned->choices_for(swept_bytes)) {
     std::vector<const Variant*> variants = variants_of(choice, collective);

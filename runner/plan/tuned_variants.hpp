@@ -38,6 +38,7 @@ class TunedVariants {
   std::map<CallTraits, const TunedCall*> nearest_;
   std::map<std::string, std::vector<const Variant*>> resolved_;
   std::set<std::string> warned_;
+  std::set<std::string> borrowers_;  // The collectives with a call that was not tuned.
 };
 
 /// Warns of each way in which this run differs from the one that was tuned. `context` is from run_context.

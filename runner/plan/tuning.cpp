@@ -19,6 +19,13 @@ const std::vector<Choice>& TunedCall::choices_for(std::uint64_t swept_bytes) con
   return next != sizes.end() ? next->second : sizes.rbegin()->second;
 }
 
+bool Tuning::names_plugin(const std::string& plugin, const std::string& collective) const {
+  const auto names_it = [&](const auto& size) { return std::ranges::count(size.second, plugin, &Choice::plugin) > 0; };
+  return std::ranges::any_of(calls, [&](const TunedCall& call) {
+    return call.traits.at("collective") == collective && std::ranges::any_of(call.sizes, names_it);
+  });
+}
+
 const TunedCall* Tuning::nearest(const CallTraits& traits) const {
   const TunedCall* found = nullptr;
   std::ptrdiff_t fewest = 0;

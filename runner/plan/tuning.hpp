@@ -38,6 +38,7 @@ struct Tuning {
   std::map<std::string, std::string> context;
   std::vector<TunedCall> calls;  ///< Each has a size, and each size a choice.
 
+  [[nodiscard]] bool names_plugin(const std::string& plugin, const std::string& collective) const;
   /// The first call of the same collective that differs in the fewest traits. Null if there is none.
   [[nodiscard]] const TunedCall* nearest(const CallTraits& traits) const;
 };

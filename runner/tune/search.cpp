@@ -1,6 +1,8 @@
 #include "tune/search.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <numeric>
 
 #include "base/add_once.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 /// A longer call evens out interruptions by itself, and is dear to repeat.
 constexpr double long_call_seconds = 1e-3;
+/// From here on, a look costs far more in filling and checking than in timing.
+constexpr double dear_call_seconds = 1e-4;
+constexpr double share_of_cheap_sizes = 2.0 / 3;
 /// An algorithm within this factor of the fastest may really be the fastest.
 constexpr double contending_factor = 1.25;
 constexpr std::size_t most_contenders = 4;
@@ -22,6 +27,9 @@ struct Standing {
 
   TimedCandidate* best() { return tuned ? &*tuned : usual ? &*usual : nullptr; }
 };
+
+/// One algorithm's best so far, by size.
+using Leaders = std::map<std::size_t, std::optional<TimedCandidate>>;
 
 class Search {
  public:
@@ -38,10 +46,20 @@ class Search {
   }
 
   std::vector<std::size_t> search_options(double seconds) {
-    deadline_ = stopwatch_.spent_seconds() + seconds;
+    // A few large sizes could use up the time of many small ones, at which options tend to matter more.
+    std::array<std::vector<std::size_t>, 2> cheap_and_dear;
+    for (std::size_t size = 0; size < standings_.size(); ++size) {
+      const std::vector<TimedCandidate*> ranked = fastest_first(size);
+      cheap_and_dear.at(!ranked.empty() && ranked.front()->seconds >= dear_call_seconds ? 1 : 0).push_back(size);
+    }
+    const double start = stopwatch_.spent_seconds();
     std::vector<std::size_t> unfinished;
-    for (const std::size_t algorithm : by_promise()) {
-      if (!tune(algorithm)) unfinished.push_back(algorithm);
+    for (const std::vector<std::size_t>& sizes : cheap_and_dear) {
+      const bool is_last = &sizes == &cheap_and_dear.back() || cheap_and_dear.back().empty();
+      deadline_ = start + seconds * (is_last ? 1 : share_of_cheap_sizes);
+      for (const std::size_t algorithm : by_promise(sizes)) {
+        if (!tune(algorithm, sizes)) add_once(unfinished, algorithm);
+      }
     }
     return unfinished;
   }
@@ -76,9 +94,9 @@ class Search {
   }
 
   /// By the number of sizes at which they contend.
-  std::vector<std::size_t> by_promise() {
+  std::vector<std::size_t> by_promise(const std::vector<std::size_t>& sizes) {
     std::vector<int> scores(algorithms_.size());
-    for (std::size_t size = 0; size < standings_.size(); ++size) {
+    for (const std::size_t size : sizes) {
       for (const TimedCandidate* one : contenders_of(fastest_first(size))) ++scores[one->candidate.algorithm];
     }
     std::vector<std::size_t> order(algorithms_.size());
@@ -88,15 +106,14 @@ class Search {
   }
 
   /// False if the time ran out.
-  bool tune(std::size_t algorithm) {
-    std::vector<std::optional<TimedCandidate>> leaders;
-    leaders.reserve(standings_.size());
-    for (const std::vector<Standing>& row : standings_) leaders.push_back(row[algorithm].usual);
+  bool tune(std::size_t algorithm, const std::vector<std::size_t>& sizes) {
+    Leaders leaders;
+    for (const std::size_t size : sizes) leaders[size] = standings_[size][algorithm].usual;
     // A value may pay only together with that of a later option, hence the second pass.
     const bool finished = vary_options(algorithm, leaders, false) && vary_options(algorithm, leaders, true);
 
     std::vector<Duel> duels;
-    for (std::size_t size = 0; size < standings_.size(); ++size) {
+    for (const std::size_t size : sizes) {
       Standing& standing = standings_[size][algorithm];
       if (!leaders[size] || leaders[size]->candidate == defaults_of(algorithm)) continue;
       drop_idle_values(*leaders[size], size);
@@ -110,23 +127,23 @@ class Search {
     for (const Duel& duel : duels) {
       if (duel.is_confirmed()) standings_[duel.size()][algorithm].tuned = leaders[duel.size()];
     }
-    try_at_every_size(algorithm);
-    for (std::size_t size = 0; size < standings_.size(); ++size) report(size, nullptr);
+    try_at_every_size(algorithm, sizes);
+    for (const std::size_t size : sizes) report(size, nullptr);
     return finished;
   }
 
   /// The sizes are innermost, because most have the same leader and can then share its challenger's instances.
-  bool vary_options(std::size_t algorithm, std::vector<std::optional<TimedCandidate>>& leaders, bool only_changed) {
+  bool vary_options(std::size_t algorithm, Leaders& leaders, bool only_changed) {
     const std::vector<std::size_t>& counts = algorithms_[algorithm].value_counts;
     const Candidate defaults = defaults_of(algorithm);
     for (std::size_t option = 0; option < counts.size(); ++option) {
       for (std::size_t value = 1; value < counts[option]; ++value) {
-        for (std::size_t size = 0; size < leaders.size(); ++size) {
-          Candidate candidate = leaders[size] ? leaders[size]->candidate : defaults;
+        for (auto& [size, leader] : leaders) {
+          Candidate candidate = leader ? leader->candidate : defaults;
           if (candidate.values[option] == value || (only_changed && candidate == defaults)) continue;
           if (stopwatch_.spent_seconds() >= deadline_) return false;
           candidate.values[option] = value;
-          challenge(leaders[size], candidate, size);
+          challenge(leader, candidate, size);
         }
       }
     }
@@ -160,10 +177,10 @@ class Search {
   }
 
   /// A choice also serves sizes that were not tuned, so it has to be right at more than the one where it is fast.
-  void try_at_every_size(std::size_t algorithm) {
+  void try_at_every_size(std::size_t algorithm, const std::vector<std::size_t>& won_at) {
     std::vector<Candidate> chosen;
-    for (const std::vector<Standing>& row : standings_) {
-      if (row[algorithm].tuned) add_once(chosen, row[algorithm].tuned->candidate);
+    for (const std::size_t size : won_at) {
+      if (const auto& tuned = standings_[size][algorithm].tuned) add_once(chosen, tuned->candidate);
     }
     for (const Candidate& candidate : chosen) {
       for (std::size_t size = 0; size < standings_.size(); ++size) stopwatch_.look(candidate, size);

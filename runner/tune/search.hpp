@@ -22,8 +22,8 @@ struct SearchedAlgorithm {
   bool is_favourite = false;
 };
 
-/// Step 2 takes the most promising algorithms first, and ends after `option_seconds`. Returns those that it did not
-/// finish.
+/// Step 2 takes the small sizes and the most promising algorithms first, and ends after `option_seconds`. Returns those
+/// that it did not finish.
 std::vector<std::size_t> search(const std::vector<SearchedAlgorithm>& algorithms, std::size_t sizes,
                                 double option_seconds, Stopwatch& stopwatch);
 

@@ -45,6 +45,17 @@ TEST(Tuning, rows_say_what_ran_beside_an_untuned_baseline) {
   EXPECT_TRUE(contains(report.finished.out, "tunable.knobs quick=small\n")) << report.finished;
 }
 
+TEST(Tuning, alone_it_selects_just_the_installed_plugins_that_it_names) {
+  const ScratchFolder folder;
+  folder.write("libtunable.so", read_file(test_plugin("tunable")));
+  folder.write("liblater.so", read_file(test_plugin("later_minor")));
+  const RunReport report = run_and_read(
+      Words{"--tuning", sample} + words("--device cpu --ranks 1 --sizes 8 --baseline short --validate-only"),
+      {{{"COLLRUN_PLUGIN_PATH", folder.path("")}}});
+  expect_runs(report, {tunable_case("knobs", "/quick:small", 8), tunable_case("short", "", 8)});
+  EXPECT_FALSE(report.skipped.contains("later.new_device"));
+}
+
 TEST(Tuning, algo_narrows_the_choices_and_set_overrides_their_options) {
   expect_runs(run_tuned(sample, "--sizes 8 --algo short"), {tunable_case("short", "", 8)});
   expect_runs(run_tuned(sample, "--sizes 8 --set quick=never,large"),

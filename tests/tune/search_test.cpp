@@ -119,5 +119,15 @@ TEST(Search, short_of_time_it_tunes_the_fastest_algorithm_first_and_names_the_re
   EXPECT_EQ(machine.wins_of({1, {1}}), 1);
 }
 
+TEST(Search, short_of_time_it_finishes_the_small_sizes_and_still_begins_the_large) {
+  const auto truth = [](const Candidate& one, std::size_t size) {
+    return (size == 0 ? 10 : 1000) * (one.values[size == 0 ? 1 : 0] == 1 ? 0.5 : 1);
+  };
+  NoisyMachine machine(truth, 0);
+  EXPECT_EQ(search({{{40, 2}}}, 2, 300, machine), std::vector<std::size_t>{0});
+  EXPECT_EQ(machine.rankings[0].front().candidate, (Candidate{0, {0, 1}}));
+  EXPECT_EQ(machine.rankings[1].front().candidate, (Candidate{0, {1, 0}}));
+}
+
 }  // namespace
 }  // namespace collrun::runner
