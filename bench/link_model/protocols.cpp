@@ -41,11 +41,12 @@ Counts count_pushed(const Trial& trial) {
   return rig.links();
 }
 
-/// As in the plugins, the root of a reduce folds a slice only at 2 ranks, or through multicast.
+/// As in the plugins, the root of a large reduce folds a slice only at 2 ranks, or through multicast.
 template <class Kernel, int root, bool multicast = false>
 Counts count_sliced(const Trial& trial) {
   Rig rig(trial, trial.bytes / trial.ranks, 0);
-  const bool root_folds = root == no_root || multicast || trial.ranks <= 2;
+  const RootFolds root_folds =
+      root == no_root || multicast || trial.ranks <= 2 ? RootFolds::a_slice : RootFolds::nothing;
   rig.run<Kernel>([&](int rank, SlicedArgs& args) {
     args.slice = reduce_slice(trial.bytes / sizeof(float), sizeof(float), rank, trial.ranks, root, root_folds);
     args.root = root;

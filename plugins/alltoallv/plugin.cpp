@@ -20,8 +20,7 @@ constexpr collrun_option ll_limit_option =
 constexpr collrun_option staged_limit_option =
     limit_option("staged_limit", "the largest pair to relay through scratch behind one barrier", "0,1K,4K,16K,64K");
 constexpr collrun_option mover_option =
-    choice_option("mover", "which end of a pair copies it; auto pushes, except through the cache of a CPU", "auto",
-                  "auto,sender,receiver");
+    choice_option("mover", "which end of a pair copies it; auto goes by the size", "auto", "auto,sender,receiver");
 
 /// The largest pairs, in bytes, that take each path through scratch.
 struct Limits {
@@ -29,21 +28,30 @@ struct Limits {
     const bool on_gpu = settings.device == Device::cuda;
     if (description.variant != bandwidth) flagged = max_half_bytes / 2 / settings.ranks / kib * kib;
     if (description.variant == automatic) {
+<<<<<<< HEAD
       const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_pair;
       flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 16));
       staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : 2 * kib);
+=======
+      const GpuLimits gpu = gpu_limits(settings.ranks, settings.shares_device);
+      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu.flagged_pair : 32));
+      if (on_gpu && options.integer(ll_limit_option.name) < 0) flagged_total = gpu.flagged_total;
+      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : kib);
+>>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
     }
   }
 
   std::uint64_t flagged = 0;
   std::uint64_t staged = 0;
+  std::uint64_t flagged_total = UINT64_MAX;  ///< Of all of a rank's pairs.
 };
 
 enum class Way : std::uint8_t { flagged, staged, direct };
 
 Way way_for(const Limits& limits, const collrun_shape& shape) {
   const std::uint64_t pair_bytes = shape.max_pair_count * shape.element_bytes;
-  if (limits.flagged != 0 && pair_bytes <= limits.flagged) return Way::flagged;
+  const bool is_light = shape.max_total_count * shape.element_bytes <= limits.flagged_total;
+  if (limits.flagged != 0 && pair_bytes <= limits.flagged && is_light) return Way::flagged;
   const bool is_small = limits.staged != 0 && pair_bytes <= limits.staged;
   return is_small || shape.memory != COLLRUN_MEMORY_SYMMETRIC ? Way::staged : Way::direct;
 }
@@ -83,6 +91,7 @@ class Alltoallv {
 
     ScratchLayout layout(settings_);
     const std::uint64_t flagged_block = flagged_pair == 0 ? 0 : flagged_sharing(flagged_pair).block_bytes;
+    dealing_ = {layout.reserve(2 * ranks * sizeof(std::uint32_t)), 8 * mib};
     flagged_area_ = layout.reserve_area(2 * ranks * std::max<std::uint64_t>(flagged_block, kernels::offer_bytes));
     staged_area_ = layout.reserve_area(ranks * max_piece_);
     direct_.area = flagged_area_;
@@ -108,8 +117,14 @@ class Alltoallv {
       const int lanes = settings_.device == Device::cpu ? 1 : grid.blocks * grid.threads;
       kernels::plan_direct(
           direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
+<<<<<<< HEAD
           {pulls(total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
           lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes));
+=======
+          {pulls(pair_bytes, total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
+          lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes),
+          is_wide ? dealing_ : kernels::DirectDealing{});
+>>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
       fill_table(direct_.send, call.send->peers, settings_.ranks);
       fill_table(direct_.receive, call.receive->peers, settings_.ranks);
       return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_,
@@ -130,10 +145,17 @@ class Alltoallv {
   }
 
  private:
+<<<<<<< HEAD
   /// A pull leaves the data in the cache of the core that will read it. A push needs no request, whether a link
   /// carries it or it bypasses the cache.
   [[nodiscard]] bool pulls(std::uint64_t total_bytes) const {
     return pulls_.value_or(settings_.device == Device::cpu && !bypass_.applies_to(total_bytes));
+=======
+  /// A pull leaves the data in the cache of the core that will read it, and saves a GPU the fence at its exit. A push
+  /// needs no request, whether a link carries it or it bypasses the cache.
+  [[nodiscard]] bool pulls(std::uint64_t pair_bytes, std::uint64_t total_bytes) const {
+    return pulls_.value_or(settings_.device == Device::cpu ? !bypass_.applies_to(pair_bytes) : total_bytes <= 4 * mib);
+>>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
   }
 
   /// As many lanes for each peer as let a block serve all peers at once.
@@ -180,6 +202,7 @@ class Alltoallv {
   BypassRule bypass_;
   std::uint64_t max_piece_ = 0;
   std::optional<bool> pulls_;
+  kernels::DirectDealing dealing_;
   kernels::Area flagged_area_;
   kernels::Area staged_area_;
   // Kept between calls only so that their constant parts are filled once.

@@ -21,6 +21,7 @@ struct RowFold {
 
 struct AllGather {
   using Args = AllGatherArgs;
+  static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const kernels::Group auto& group, const Args& args) {
     const kernels::PeerPointers receive{args.receive.of, args.peers.ranks};

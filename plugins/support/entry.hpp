@@ -29,7 +29,7 @@ COLLRUN_DEVICE std::uint32_t sample_lines(const void* object) {
 /// A kernel's arguments are new to the constant cache, and it would miss on them one line after another. This takes the
 /// misses for the first 8 ranks while the previous kernel still runs.
 template <class Args>
-COLLRUN_DEVICE void fetch_arguments(const Args& args) {
+COLLRUN_DEVICE std::uint32_t sample_arguments(const Args& args) {
   constexpr std::size_t ranks = 8;
   constexpr std::size_t table_bytes = ranks * sizeof(void*);
   if constexpr (requires { args.peers.scratch.of; }) {
@@ -39,9 +39,9 @@ COLLRUN_DEVICE void fetch_arguments(const Args& args) {
     }
     if constexpr (requires { args.routes; }) sample += sample_lines<ranks * sizeof args.routes[0]>(args.routes);
     if constexpr (requires { args.legs; }) sample += sample_lines<2 * ranks * sizeof args.legs[0]>(args.legs);
-    // A harmless use, which keeps the loads and holds the wait behind them.
-    COLLRUN_NO_UNROLL
-    while (sample++ == 0) __nanosleep(1);
+    return sample;
+  } else {
+    return 1;
   }
 }
 
@@ -49,12 +49,12 @@ template <class Body>
 __global__ void __launch_bounds__(wide_threads, 1)
     entry(const bool overlaps, const __grid_constant__ typename Body::Args args) {
   static_assert(sizeof args + 8 <= 4096, "drivers before CUDA 12.1 take 4 KiB of kernel arguments");
-  if constexpr (!requires { Body::waits_for_previous_kernel; }) {
-    fetch_arguments(args);
-    kernels::wait_for_previous_kernel();
-    if (overlaps) kernels::admit_next_kernel();
+  const kernels::DependentBlock block{{}, overlaps, sample_arguments(args)};
+  if constexpr (!requires { Body::awaits_previous; }) {
+    block.await_previous();
+    block.admit_next();
   }
-  Body::run(kernels::GpuBlock{}, args);
+  Body::run(block, args);
 }
 
 template <class Body>

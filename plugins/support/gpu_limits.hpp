@@ -11,7 +11,8 @@ struct GpuLimits {
   std::uint64_t flagged_one_shot;
   std::uint64_t flagged_two_shot;
   std::uint64_t flagged_reduce;
-  std::uint64_t flagged_pair;  ///< Of an alltoallv.
+  std::uint64_t flagged_pair;                ///< Of an alltoallv.
+  std::uint64_t flagged_total = UINT64_MAX;  ///< Of all of a rank's pairs.
 };
 
 /// A kernel in the terms of bench/link_model, whose tests hold these limits to it.
@@ -54,7 +55,8 @@ constexpr GpuLimits limits_on_shared_gpu(int ranks) {
   return {.flagged_one_shot = n <= 2 ? 256 * k : 84 * k * n / ((n - 1) * (n - 2)),
           .flagged_two_shot = 128 * k,
           .flagged_reduce = 256 * k / n,
-          .flagged_pair = 256 * k / n};
+          .flagged_pair = 512 * k / n,
+          .flagged_total = 256 * k};
 }
 
 constexpr GpuLimits gpu_limits(int ranks, bool shares_device, bool multicast = false) {

@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "collrun/kernels/allreduce/scalars.hpp"
-#include "collrun/kernels/reduce/sliced.hpp"
 #include "support/scalar_exchange.hpp"
 #include "support/scratch.hpp"
 
@@ -35,10 +34,20 @@ Ladder within_scratch(Ladder ladder, int ranks) {
   return ladder;
 }
 
-bool root_folds(const Setup& setup, const Settings& settings) {
-  if (!setup.options.has(root_folds_option.name)) return true;
-  const std::string_view choice = setup.options.text(root_folds_option.name);
-  return choice == "auto" ? settings.device == Device::cpu || settings.ranks <= 2 : choice == "yes";
+using kernels::RootFolds;
+
+std::optional<RootFolds> chosen_root_folds(const Options& options) {
+  if (!options.has(root_folds_option.name)) return RootFolds::a_slice;
+  const std::string_view choice = options.text(root_folds_option.name);
+  if (choice == "auto") return std::nullopt;
+  return choice == "nothing" ? RootFolds::nothing : choice == "slice" ? RootFolds::a_slice : RootFolds::everything;
+}
+
+RootFolds best_root_folds(const Settings& settings, std::uint64_t bytes) {
+  if (settings.device == Device::cpu) return RootFolds::a_slice;
+  // A link carries this in the 2 us that the exit's fence takes.
+  if (std::max(settings.ranks - 2, 1) * bytes <= 768 * kib) return RootFolds::everything;
+  return settings.ranks <= 2 ? RootFolds::a_slice : RootFolds::nothing;
 }
 
 /// Two cores lose nothing by going through memory where they share a cache, and gain much where they do not. More cores
@@ -81,8 +90,13 @@ Reducer::Reducer(const Setup& setup, const Settings& settings, Ladder ladder)
       ladder_(within_scratch(std::move(ladder), settings.ranks)),
       max_bytes_(setup.max_bytes),
       is_rooted_(std::string_view(setup.description.collective) == COLLRUN_REDUCE),
+<<<<<<< HEAD
       root_folds_(root_folds(setup, settings)),
       bypass_(setup, automatic_bypass_from(setup.team)) {
+=======
+      root_folds_(chosen_root_folds(setup.options)),
+      bypass_(setup) {
+>>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
   if (const std::string reason = why_not_for_team(settings.device, setup.team); !reason.empty()) {
     throw Error(COLLRUN_DECLINED, reason);
   }
@@ -102,11 +116,13 @@ Reducer::Reducer(const Setup& setup, const Settings& settings, Ladder ladder)
 
   ScratchLayout layout(settings);
   const std::uint32_t weights_offset = layout.reserve(settings.ranks * sizeof(std::uint64_t));
+  const std::uint32_t tickets_offset = layout.reserve(sizeof *tickets_);
   flagged_area_ = layout.reserve_area(flagged_half);
   one_shot_area_ = layout.reserve_area(one_shot_half);
   staging_offset_ = layout.reserve(staging_bytes_);
   scratch_ = &layout.allocate(setup);
   scalar_args_.peers = push_args_.peers = sliced_args_.peers = layout.peers(setup.team, *scratch_);
+  tickets_ = reinterpret_cast<std::uint32_t*>(bytes_at(scratch_->local, tickets_offset));
   scalar_args_.area = flagged_area_;
   scalar_args_.weights = reinterpret_cast<std::uint64_t*>(bytes_at(scratch_->local, weights_offset));
 }
@@ -204,11 +220,26 @@ void Reducer::launch_sliced(const Queue& queue, const Path& path, const SlicedKe
       (sliced_args_.send_multicast == nullptr || sliced_args_.receive_multicast == nullptr)) {
     throw Error(COLLRUN_ERROR, "the buffers have no multicast pointer. Use an emulated algorithm.");
   }
-  sliced_args_.slice =
-      kernels::reduce_slice(count, element_bytes, team_->rank, settings_.ranks, sliced_args_.root, root_folds_);
+  const int ranks = settings_.ranks;
   const std::uint64_t bytes = count * element_bytes;
-  const std::uint64_t lane_bytes = path.scheme == Scheme::sliced ? 16 : element_bytes;
-  queue.launch(kernel, settings_.grid_for(bytes / settings_.ranks, lane_bytes, bytes), sliced_args_, bypass);
+  const RootFolds root_folds = root_folds_.value_or(best_root_folds(settings_, bytes));
+  sliced_args_.slice = kernels::reduce_slice(count, element_bytes, team_->rank, ranks, sliced_args_.root, root_folds);
+  sliced_args_.count = count;
+
+  // A reduce stores little, so it takes more loads in flight to keep memory busy.
+  const Grid grid =
+      settings_.grid_for(root_folds == RootFolds::everything ? bytes : bytes / ranks,
+                         path.scheme == Scheme::sliced ? 16 : element_bytes, bytes, kernel.is_lean && !is_rooted_);
+  // Tickets pay once a lane has more than two batches of 16 loads.
+  sliced_args_.deal = {};
+  if (settings_.device == Device::cuda && bytes > std::uint64_t{512} * grid.blocks * grid.threads) {
+    sliced_args_.deal.tickets = tickets_;
+    if (!is_rooted_) {
+      sliced_args_.deal.turn = team_->rank;
+      sliced_args_.deal.turns = ranks;
+    }
+  }
+  queue.launch(kernel, grid, sliced_args_, bypass);
 }
 
 }  // namespace collrun::support

@@ -3,6 +3,9 @@
 
 #include <collrun/plugin.hpp>
 
+#include <optional>
+
+#include "collrun/kernels/reduce/sliced.hpp"
 #include "support/bypass.hpp"
 #include "support/paths.hpp"
 #include "support/settings.hpp"
@@ -17,8 +20,8 @@ inline constexpr std::uint64_t fold_promises = multicast_promises | COLLRUN_PROM
                                                COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE |
                                                COLLRUN_PROMISES_NAN_AND_ZERO_RULES;
 
-inline constexpr collrun_option root_folds_option = choice_option(
-    "root_folds", "whether the root folds a slice too; auto says no on 3 or more GPU ranks", "auto", "auto,yes,no");
+inline constexpr collrun_option root_folds_option =
+    choice_option("root_folds", "how much the root folds itself", "auto", "auto,nothing,slice,everything");
 
 class Reducer {
  public:
@@ -40,9 +43,10 @@ class Reducer {
   Ladder ladder_;
   std::uint64_t max_bytes_;
   bool is_rooted_;
-  bool root_folds_;
+  std::optional<kernels::RootFolds> root_folds_;  ///< Empty if it depends on the size.
   BypassRule bypass_;
   const collrun_allocation* scratch_ = nullptr;
+  std::uint32_t* tickets_ = nullptr;
   kernels::Area flagged_area_;
   kernels::Area one_shot_area_;
   std::uint32_t staging_offset_ = 0;

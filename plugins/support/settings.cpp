@@ -38,9 +38,9 @@ Settings::Settings(const Description& description, const collrun_team& team, con
     : device(device_named(description.device)),
       ranks(team.size),
       shares_device(team.ranks_per_device > 1),
-      blocks(std::min(resident_blocks(device, team), static_cast<int>(value_or(options, blocks_option, 64)))),
-      overlapped_blocks(std::max(resident_blocks(device, team) / 2, 1)),
-      wide_from(value_or(options, wide_from_option, 32 * mib)),
+      processors(resident_blocks(device, team)),
+      blocks(std::min(processors, static_cast<int>(value_or(options, blocks_option, 64)))),
+      wide_from(value_or(options, wide_from_option, 8 * mib)),
       least_block_bytes(kernels::slice_length(value_or(options, block_bytes_option, kib), 1, 64)),
       staging_bytes(kernels::slice_length(value_or(options, staging_bytes_option, 0), 1, kernels::line_bytes)),
       first_epoch(static_cast<std::uint32_t>(value_or(options, first_epoch_option, 0))) {

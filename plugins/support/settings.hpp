@@ -23,8 +23,9 @@ inline constexpr collrun_option blocks_option = integer_option(
     "blocks", "the most blocks per rank; lowered to the rank's share of the SMs", "64", 1, 256, "4,8,16,32,64");
 inline constexpr collrun_option first_epoch_option =
     integer_option("first_epoch", "where the call counters start, to test their wrap at 2^32", "0", 0, 0xfffffffe);
-inline constexpr collrun_option wide_from_option = integer_option(
-    "wide_from", "from this many bytes, blocks have 512 threads and not 256", "32M", 0, INT64_MAX, "1M,8M,32M,1024G");
+inline constexpr collrun_option wide_from_option =
+    integer_option("wide_from", "from this many bytes, kernels that need many threads take 512 a block", "8M", 0,
+                   INT64_MAX, "1M,8M,32M,1024G");
 inline constexpr collrun_option block_bytes_option = integer_option(
     "block_bytes", "the least bytes that are worth a block of a low-latency kernel", "1K", 64, 4096, "256,512,1K,2K");
 inline constexpr collrun_option staging_bytes_option = integer_option(
@@ -58,12 +59,16 @@ struct Settings {
   Settings(const Description& description, const collrun_team& team, const Options& options);
 
   /// For `work` bytes of this rank, of which a lane takes at least `lane_bytes`, in a call of `call_bytes`.
-  [[nodiscard]] Grid grid_for(std::uint64_t work, std::uint64_t lane_bytes, std::uint64_t call_bytes) const {
+  [[nodiscard]] Grid grid_for(std::uint64_t work, std::uint64_t lane_bytes, std::uint64_t call_bytes,
+                              bool kernel_is_lean = false) const {
     if (device == Device::cpu) return {};
-    const std::uint64_t wanted = (work + narrow_threads * lane_bytes - 1) / (narrow_threads * lane_bytes);
-    const bool is_wide = call_bytes >= wide_from;
-    const int most = is_wide ? blocks : std::min(blocks, overlapped_blocks);
-    return {static_cast<int>(std::clamp<std::uint64_t>(wanted, 1, most)), is_wide ? wide_threads : narrow_threads};
+    const std::uint64_t wanted =
+        std::max<std::uint64_t>((work + lean_threads * lane_bytes - 1) / (lean_threads * lane_bytes), 1);
+    const auto grid_blocks = static_cast<int>(std::min<std::uint64_t>(wanted, blocks));
+    if (call_bytes >= wide_from && !kernel_is_lean) return {grid_blocks, wide_threads};
+    // Fewer blocks than SMs make up for it with more threads.
+    const auto width = static_cast<int>(std::min<std::uint64_t>(wanted, processors)) / grid_blocks;
+    return {grid_blocks, std::min(width * lean_threads, wide_threads)};
   }
 
   /// `block_bytes` never falls as `bytes` grows, so an area that serves one size serves all smaller ones.
@@ -79,10 +84,8 @@ struct Settings {
   Device device;
   int ranks;
   bool shares_device;
-  int blocks;  ///< No grid is larger, and scratch holds state for this many. An algorithm may lower it.
-  /// For narrow grids that move much data: so few that two of them still have an SM for each block. With more, some SMs
-  /// get two running blocks while others hold two that wait, and the slowest sets the time.
-  int overlapped_blocks;
+  int processors;  ///< This rank's share of the SMs.
+  int blocks;      ///< No grid is larger, and scratch holds state for this many. An algorithm may lower it.
   std::uint64_t wide_from;
   std::uint64_t least_block_bytes;
   std::uint64_t staging_bytes;

@@ -11,7 +11,7 @@
 namespace collrun::kernels::testing {
 namespace {
 
-enum Way { flagged_words, staged, staged_in_tiles, pushed, pulled, shared, shared_in_tiles, way_count };
+enum Way { flagged_words, staged, staged_in_tiles, pushed, pulled, shared, shared_in_tiles, dealt, way_count };
 
 using Matrix = std::vector<std::vector<std::uint64_t>>;
 
@@ -62,6 +62,12 @@ bool exchange(const Lane& lane, const Traffic& call, Scratch& scratch, Guarded& 
   if (call.way >= pushed) {
     DirectArgs args{
         .area = scratch.flagged, .peers = scratch.peers(lane), .send = send.table(0), .receive = receive.table(0)};
+    if (call.way == dealt) {
+      // The ranks choose for themselves, so some deal while others do not.
+      plan_direct(args, routes, {.shared_above = call.max_pair / 2}, blocks * lane.block.lanes(),
+                  {scratch.tickets, lane.rank == 1 ? call.max_pair / 2 : 0});
+      return launch<DirectAlltoallv<1>>(lane, blocks, args);
+    }
     plan_direct(args, routes, {call.way == pulled, call.way >= shared ? 0 : UINT64_MAX},
                 blocks * lane.block.lanes() / 2);
     return (call.way == shared_in_tiles ? launch<DirectAlltoallv<2>, DirectMemory>

@@ -69,7 +69,7 @@ inline std::vector<std::byte> complement(std::vector<std::byte> bytes) {
   return bytes;
 }
 
-/// The blocks' state, an area for flagged words, one for plain data, and some spare bytes.
+/// The blocks' state, an area for flagged words, one for plain data, some spare bytes, and tickets.
 class Scratch {
  public:
   static constexpr std::uint32_t spare_bytes = 8192;
@@ -78,8 +78,9 @@ class Scratch {
       : flagged{static_cast<std::uint32_t>(shape.blocks * sizeof(BlockState)), half_bytes},
         plain{flagged.offset + 2 * shape.blocks * half_bytes, half_bytes},
         spare(plain.offset + 2 * shape.blocks * half_bytes),
+        tickets(spare + spare_bytes),
         ranks_(shape.ranks),
-        memory_(shape.ranks, spare + spare_bytes) {
+        memory_(shape.ranks, tickets + sizeof(std::uint32_t) * 2 * max_ranks) {
     for (int rank = 0; rank < ranks_; ++rank) {
       std::fill_n(reinterpret_cast<Word*>(memory_.of(rank)), flagged.offset / sizeof(Word), make_word(first_epoch));
     }
@@ -91,6 +92,7 @@ class Scratch {
   const Area flagged;
   const Area plain;
   const std::uint32_t spare;
+  const std::uint32_t tickets;
 
  private:
   int ranks_;

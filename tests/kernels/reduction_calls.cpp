@@ -59,11 +59,12 @@ class ReductionWorld {
     const int blocks = call.blocks != 0 ? call.blocks : shape_.blocks;
     Guarded& receive = call.in_place ? send_ : receive_;
     if (const auto sliced = call.arithmetic->sliced[call.method]) {
-      const bool root_folds = call.method != sliced_reduce || call.count % 2 == 0;
+      const auto root_folds =
+          call.method == sliced_reduce ? static_cast<RootFolds>(call.count % 3) : RootFolds::a_slice;
       const Span slice = reduce_slice(call.count, now.type.bytes, lane.rank, shape_.ranks, now.root, root_folds);
       EXPECT_TRUE(sliced(lane, blocks,
                          {slice, now.root, nullptr, nullptr, modifiers, peers, send_.table(now.send_offset),
-                          receive.table(now.receive_offset)}));
+                          receive.table(now.receive_offset), deal_for(now, peers), call.count}));
     } else if (now.bytes != 0) {
       const auto slice_bytes = static_cast<std::uint32_t>(slice_length(now.bytes, shape_.ranks, 16));
       const std::uint32_t shared = call.method == flagged_two_shot ? slice_bytes : now.bytes;
@@ -89,6 +90,13 @@ class ReductionWorld {
   Scratch scratch;
 
  private:
+  Deal deal_for(const PreparedCall& now, const Peers& peers) const {
+    if (now.call.dealing == Dealing::fixed_shares) return {};
+    auto* const tickets = reinterpret_cast<std::uint32_t*>(peers.own_scratch + scratch.tickets);
+    if (now.call.dealing == Dealing::tickets || now.root != no_root) return {tickets};
+    return {tickets, static_cast<std::uint32_t>(peers.rank), static_cast<std::uint32_t>(peers.ranks)};
+  }
+
   Modifiers modifiers_for(const PreparedCall& now, const Lane& lane, const Peers& peers) {
     Modifiers modifiers{.is_signed = now.type.is_signed};
     if (now.call.arithmetic->fold == Fold::avg) modifiers.divide_by(shape_.ranks);

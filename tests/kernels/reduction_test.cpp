@@ -28,7 +28,8 @@ std::vector<Call> random_calls(const Shape& shape, const std::vector<Arithmetic>
                      .receive_offset = random() % 16 * below(2),
                      .in_place = below(3) == 0,
                      .root = below(shape.ranks),
-                     .blocks = 1 + below(shape.blocks)});
+                     .blocks = 1 + below(shape.blocks),
+                     .dealing = static_cast<Dealing>(below(3))});
   }
   return calls;
 }
@@ -50,6 +51,18 @@ TEST(Reduction, a_known_number_of_ranks_gives_the_same_bits) {
   const Shape shape{4, 2, 2};
   const std::vector<Arithmetic> arithmetics{float_sum_of_four_ranks(), float_sum()};
   run_calls(shape, random_calls(shape, arithmetics, 120));
+}
+
+// A counter that is not set back, or too soon, makes the next call skip tiles or fold some twice, which shows in place.
+TEST(Reduction, tickets_start_afresh_whether_tiles_are_fewer_or_more_than_lanes) {
+  const Arithmetic sum = float_sum();
+  std::vector<Call> calls;
+  for (const Dealing dealing : {Dealing::tickets, Dealing::turns}) {
+    for (std::uint64_t count = 0; count < 700; count += 1 + count / 8) {
+      calls.push_back({&sum, two_shot_vector, count, count % 4, 0, true, 0, 0, -1, dealing});
+    }
+  }
+  run_calls({3, 2, 2}, calls);
 }
 
 TEST(Reduction, the_largest_peer_group_works) {

@@ -3,6 +3,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <csignal>
 
 #include "collrun/kernels/allreduce/flagged_one_shot.hpp"
@@ -45,6 +46,35 @@ TEST(Wait, an_abort_ends_a_barrier_in_every_lane_and_leaves_a_record) {
     return block_barrier(lane.group(), peers).enter();
   });
   expect_all_waited_for_rank_2(outcome, 42, 41);
+}
+
+/// Starts while the previous kernel has yet to run, as a programmatic dependent launch may.
+struct EarlyBlock : ThreadBlock<PackedMemory> {
+  std::function<void()> await_previous;
+};
+
+TEST(Wait, a_stale_guess_of_the_epoch_neither_opens_the_barrier_nor_keeps_it_shut) {
+  Scratch scratch(waiting_shape, line_bytes, 0xfffffffe);
+  std::atomic<bool> rank_2_is_ready = false;
+  const auto body = [&](const Lane& lane) {
+    const Peers peers = scratch.peers(lane);
+    const auto previous_kernel = [&] {
+      lane.between_kernels();
+      auto barrier = block_barrier(lane.group(), peers);
+      EXPECT_TRUE(barrier.enter() && barrier.leave());
+      lane.between_kernels([&] {
+        if (lane.rank != 2) return;
+        std::this_thread::sleep_for(soon / 10);
+        rank_2_is_ready = true;
+      });
+    };
+    auto barrier = block_barrier(EarlyBlock{lane.group(), previous_kernel}, peers);
+    EXPECT_TRUE(barrier.enter());
+    EXPECT_TRUE(rank_2_is_ready);
+    EXPECT_TRUE(barrier.leave());
+    EXPECT_EQ(barrier.epoch(), 2U);
+  };
+  EXPECT_FALSE(run_lanes(waiting_shape, body, 100 * soon).timed_out);
 }
 
 bool sum_of_ones(const Lane& lane, Scratch& scratch, std::uint32_t (&result)[16]) {

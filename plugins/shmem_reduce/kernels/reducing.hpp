@@ -51,7 +51,7 @@ using OverlappingBlock = kernels::SingleLane;
 template <class Arithmetic>
 struct GatherSmallSlices {
   using Args = SmallArgs;
-  static constexpr bool waits_for_previous_kernel = true;
+  static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const kernels::Group auto& block, const Args& args) {
     const team::Team ranks{.layout = &args.layout, .index = static_cast<std::uint32_t>(block.block())};

@@ -4,6 +4,7 @@
 #include "collrun/kernels/primitives/modifiers.hpp"
 #include "collrun/kernels/primitives/peers.hpp"
 #include "collrun/kernels/primitives/spans.hpp"
+#include "collrun/kernels/primitives/walk.hpp"
 
 namespace collrun::kernels {
 
@@ -33,6 +34,9 @@ struct SlicedArgs {
   Peers peers;
   PeerTable send;
   PeerTable receive;
+  /// For loops that can deal. Where ranks take turns, they do so over `count` elements and ignore `slice`.
+  Deal deal;
+  std::uint64_t count = 0;
 };
 
 /// For the exchange of mulsum's scalars.

@@ -15,6 +15,7 @@ inline namespace COLLRUN_TARGET {
 template <Operator Op, int known_ranks = 0>
 struct FlaggedOneShot {
   using Args = PushArgs;
+  static constexpr bool awaits_previous = true;
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
@@ -24,6 +25,8 @@ struct FlaggedOneShot {
     const auto output = block_part<Piece>(group, args.receive, {0, args.bytes}, args.block_bytes);
     const Op op = make_operator<Op>(args.modifiers);
 
+    await_previous(group);
+    admit_next(group);
     exchange.for_my_units(input.bytes, [&](std::uint32_t at) { exchange.broadcast(0, at, input.load_unit(at)); });
     exchange.for_my_units(input.bytes, [&](std::uint32_t at) { output.store_unit(at, exchange.fold(op, 0, at)); });
     return exchange.finish();

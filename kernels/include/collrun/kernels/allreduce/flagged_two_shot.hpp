@@ -16,6 +16,7 @@ inline namespace COLLRUN_TARGET {
 template <Operator Op, int known_ranks = 0>
 struct FlaggedTwoShot {
   using Args = PushArgs;
+  static constexpr bool awaits_previous = true;
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
@@ -28,6 +29,8 @@ struct FlaggedTwoShot {
     };
     const Op op = make_operator<Op>(args.modifiers);
 
+    await_previous(group);
+    admit_next(group);
     exchange.scatter(0, longest, [&](int owner) { return part_of(args.send, owner); });
     exchange.for_my_units(part_of(args.send, args.peers.rank).bytes,
                           [&](std::uint32_t at) { exchange.broadcast(1, at, exchange.fold(op, 0, at)); });

@@ -58,6 +58,7 @@ struct Hardware {
 template <MulticastOperator Op, class Loop, class Multicast>
 struct MultimemAllreduce {
   using Args = SlicedArgs;
+  static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const Group auto& group, const Args& args) {
     const int ranks = args.peers.ranks;

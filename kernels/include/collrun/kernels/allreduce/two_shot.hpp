@@ -27,29 +27,44 @@ inline namespace COLLRUN_TARGET {
 
 /// One element at a time.
 struct ScalarLoop {
+  template <Group G>
+  static constexpr bool deals = false;
+
   static COLLRUN_DEVICE void fold(const Group auto& group, const Operator auto& op, const PointerSet auto& sources,
-                                  const PointerSet auto& destinations, std::uint64_t count) {
-    fold_span_by_element(group, whole_grid(group), op, sources, destinations, count);
+                                  const PointerSet auto& destinations, std::uint64_t count, const Deal& /*deal*/,
+                                  const auto& ready) {
+    if (ready()) fold_span_by_element(group, whole_grid(group), op, sources, destinations, count);
   }
 };
 
 /// 16-byte packs with a scalar head and tail. `known_ranks` is the number of ranks, or 0 for any.
 template <int known_ranks = 0>
 struct VectorLoop {
+  template <Group G>
+  static constexpr bool deals = MemoryOf<G>::uses_packs;
+
   static COLLRUN_DEVICE void fold(const Group auto& group, const Operator auto& op, const PointerSet auto& sources,
-                                  const PointerSet auto& destinations, std::uint64_t count) {
-    fold_span<known_ranks>(group, whole_grid(group), op, sources, destinations, count);
+                                  const PointerSet auto& destinations, std::uint64_t count, const Deal& deal,
+                                  const auto& ready) {
+    fold_span<known_ranks>(group, whole_grid(group), op, sources, destinations, count, deal, ready);
   }
+};
+
+/// What a caller may tell a two-shot to make it faster.
+struct TwoShotHints {
+  Deal deal;
+  bool stores_to_peer = true;  ///< False if all of this rank's results stay in its own memory.
 };
 
 /// The first half: folds `slice` of `send` into `results`, which point to where the slice's first element goes.
 template <class Loop, Operator Op>
 [[nodiscard]] COLLRUN_DEVICE bool reduce_scatter(const Group auto& group, Barrier auto& barrier, const Op& op,
                                                  const PointerSet auto& send, Span slice,
-                                                 const PointerSet auto& results) {
-  if (!barrier.enter()) return false;
-  Loop::fold(group, op, shifted(send, slice.first * sizeof(typename Op::Value)), results, slice.count);
-  return leave(barrier);
+                                                 const PointerSet auto& results, const TwoShotHints& hints = {}) {
+  bool entered = false;
+  Loop::fold(group, op, shifted(send, settled(slice.first * sizeof(typename Op::Value))), results, slice.count,
+             hints.deal, [&] { return entered = barrier.enter(); });
+  return entered && leave(barrier, hints.stores_to_peer && slice.count != 0);
 }
 
 /// The second half: copies `result` to the bytes `slice` of every buffer in `receive`. It must overlap none of them.
@@ -63,24 +78,28 @@ template <class Loop, Operator Op>
 /// `send` is in rank order. `receive` is in any order, best staggered(); for a reduce it holds the root alone.
 template <class Loop, Operator Op>
 [[nodiscard]] COLLRUN_DEVICE bool two_shot(const Group auto& group, Barrier auto& barrier, const Op& op,
-                                           const PointerSet auto& send, const PointerSet auto& receive, Span slice) {
+                                           const PointerSet auto& send, const PointerSet auto& receive, Span slice,
+                                           const TwoShotHints& hints = {}) {
   return reduce_scatter<Loop>(group, barrier, op, send, slice,
-                              shifted(receive, slice.first * sizeof(typename Op::Value)));
+                              shifted(receive, settled(slice.first * sizeof(typename Op::Value))), hints);
 }
 
 /// Allreduce or, given a root, reduce.
 template <Operator Op, class Loop>
 struct TwoShot {
   using Args = SlicedArgs;
+  static constexpr bool awaits_previous = true;
 
-  static COLLRUN_DEVICE bool run(const Group auto& group, const Args& args) {
+  template <Group G>
+  static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
     const Peers& peers = args.peers;
     const PeerPointers everyone{args.receive.of, peers.ranks};
     const auto receive =
         args.root == no_root ? staggered(everyone, peers.rank) : Rotated<PeerPointers>{everyone, args.root, 1};
     auto barrier = block_barrier(group, peers);
+    const Deal deal = Loop::template deals<G> ? args.deal : Deal{};
     return two_shot<Loop>(group, barrier, make_operator<Op>(args.modifiers), PeerPointers{args.send.of, peers.ranks},
-                          receive, args.slice);
+                          receive, deal.turns > 1 ? Span{0, args.count} : args.slice, {deal, args.root != peers.rank});
   }
 };
 

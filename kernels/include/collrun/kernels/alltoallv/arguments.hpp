@@ -26,7 +26,9 @@ struct RelayArgs {
 
 /// One direction of a route. direct_plan.hpp fills it.
 struct Leg {
-  std::uint64_t offset;
+  std::uint64_t offset : 46;
+  /// Where the leg's tickets are, in words from the start of this rank's scratch. 0, in all legs, for fixed shares.
+  std::uint64_t tickets : 18;
   std::uint64_t bytes : 46;
   std::uint64_t pushed_halves : 2;  ///< The sender moves this many halves, from the front, and the receiver the rest.
   /// Crews are runs of adjacent lanes. A leg has those from the previous leg's end to its own. If the last leg's end is

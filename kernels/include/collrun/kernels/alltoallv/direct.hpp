@@ -1,5 +1,6 @@
 // Alltoallv for bandwidth: one copy from buffer to buffer. A rank's lanes are shared among its peers by bytes
-// (direct_plan.hpp), so all its pairs move at once. Each half of the area needs 2 * ranks * offer_bytes.
+// (direct_plan.hpp), so all its pairs move at once. Long pairs are dealt, and a warp that has finished its own helps
+// with the others. Each half of the area needs 2 * ranks * offer_bytes.
 //
 // Protocol: each block offers every rank, in flagged words, the places of their traffic in my buffers; entry barrier;
 //   each lane reads the one offer that it needs and does its share of that copy; exit barrier.
@@ -21,42 +22,54 @@ inline namespace COLLRUN_TARGET {
 template <std::uint32_t crew_lanes = default_crew_lanes>
 struct DirectAlltoallv {
   using Args = DirectArgs;
+  static constexpr bool awaits_previous = true;
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
     const int rank = args.peers.rank;
     const int ranks = args.peers.ranks;
+    const bool is_dealt = args.legs[0].tickets != 0;
+    Job job = job_of(args, whole_grid(group));
+    if (is_dealt) job = {job.first_leg, 2 * ranks, whole_grid(group)};
+    job = {settled(job.first_leg), settled(job.legs), {settled(job.workers.index), settled(job.workers.count)}};
     auto barrier = block_barrier(group, args.peers);
     FlaggedExchange<G> offers(group, args.peers, args.area, offer_bytes);
+
+    await_previous(group);
     // From the last lane, because the first ones serve the barrier.
     COLLRUN_NO_UNROLL
     for (int leg = group.lanes() - 1 - group.lane(); leg < 2 * ranks; leg += group.lanes()) {
-      offers.send(peer_of_leg(leg, rank, ranks), 0, leg % 2 * unit_bytes, bit_cast<Pack<8>>(args.legs[leg].offset));
+      offers.send(peer_of_leg(leg, rank, ranks), 0, leg % 2 * unit_bytes,
+                  bit_cast<Pack<8>>(std::uint64_t{args.legs[leg].offset}));
     }
     if (!barrier.enter()) return false;
 
-    const Job job = job_of(args, whole_grid(group));
+    bool stored_to_peer = false;
     COLLRUN_NO_UNROLL
-    for (int leg = job.first_leg; leg < job.end_leg; ++leg) {
+    for (int done = 0, leg = job.first_leg; done < job.legs; ++done, leg = leg + 1 < 2 * ranks ? leg + 1 : 0) {
       const bool pulls = leg % 2 != 0;
       const int peer = peer_of_leg(leg, rank, ranks);
       const Span part = moved_part(args.legs[leg], pulls);
+      if (part.count == 0) continue;
       Pack<8> offer;
-      if (part.count == 0 || !offers.receive_unit(peer, 0, pulls ? 0 : unit_bytes, offer)) continue;
+      const bool arrived = offers.receive_unit(peer, 0, pulls ? 0 : unit_bytes, offer);
+      if (is_dealt ? !whole_warp_says(arrived) : !arrived) break;
       const std::uint64_t here = args.legs[leg].offset + part.first;
       const std::uint64_t there = bit_cast<std::uint64_t>(offer) + part.first;
       const std::byte* const source = args.send.of[pulls ? peer : rank] + (pulls ? there : here);
       std::byte* const target = args.receive.of[pulls ? rank : peer] + (pulls ? here : there);
-      copy_span<16>(group, job.workers, source, only(target), part.count);
+      auto* const tickets = reinterpret_cast<std::uint32_t*>(args.peers.own_scratch) + args.legs[leg].tickets;
+      copy_span<16>(group, job.workers, source, only(target), part.count, is_dealt ? tickets : nullptr);
+      stored_to_peer = stored_to_peer || (!pulls && peer != rank);
     }
-    return barrier.leave() && offers.finish();
+    return barrier.leave(stored_to_peer) && offers.finish();
   }
 
  private:
-  /// The legs that a lane works on, and with whom.
+  /// The legs that a lane works on, in a ring from the first, and with whom.
   struct Job {
     int first_leg;
-    int end_leg;
+    int legs;
     Workers workers;
   };
 
@@ -80,7 +93,7 @@ struct DirectAlltoallv {
         end_crew = end;
       }
     }
-    return {leg, leg + 1, {grid.index - first_crew * crew_lanes, (end_crew - first_crew) * crew_lanes}};
+    return {leg, 1, {grid.index - first_crew * crew_lanes, (end_crew - first_crew) * crew_lanes}};
   }
 };
 

@@ -32,8 +32,16 @@ constexpr int peer_of_leg(int leg, int rank, int ranks) {
 /// Enough to cover a cache line.
 inline constexpr std::uint32_t default_crew_lanes = line_bytes / 16;
 
+/// This rank's own choice of when its warps draw tickets, and go on to help with other legs. Crews must be whole warps.
+struct DirectDealing {
+  std::uint32_t tickets_offset = 0;  ///< Of 2 * ranks zeroed 32-bit words in scratch, within its first MiB.
+  /// Every warp then visits every busy leg, so their mean length must be worth that.
+  std::uint64_t from_leg_bytes = UINT64_MAX;
+};
+
 /// Fills the legs, for a grid whose lanes make `crews` whole crews.
-inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const DirectRule& rule, std::uint32_t crews) {
+inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const DirectRule& rule, std::uint32_t crews,
+                        const DirectDealing& dealing = {}) {
   const auto ranks = static_cast<int>(routes.size());
   std::uint64_t total = 0;
   std::uint32_t busy_legs = 0;
@@ -42,10 +50,13 @@ inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const D
     const Span pair = index % 2 == 0 ? route.send : route.receive;
     const Span reverse = index % 2 == 0 ? route.receive : route.send;
     const bool is_shared = pair.count > rule.shared_above && (rule.shares_mutual || reverse.count <= pair.count / 2);
-    args.legs[index] = {pair.first, pair.count, is_shared ? 1U : rule.pulls ? 0U : 2U, 0};
+    args.legs[index] = {pair.first, 0, pair.count, is_shared ? 1U : rule.pulls ? 0U : 2U, 0};
     const std::uint64_t moved = moved_part(args.legs[index], index % 2 != 0).count;
     total += moved;
     busy_legs += moved != 0 ? 1 : 0;
+  }
+  if (busy_legs != 0 && total / busy_legs >= dealing.from_leg_bytes) {
+    for (int index = 0; index < 2 * ranks; ++index) args.legs[index].tickets = dealing.tickets_offset / 4 + index;
   }
   if (crews <= 2 * busy_legs) return;
 

@@ -13,6 +13,7 @@ inline namespace COLLRUN_TARGET {
 
 struct FlaggedAlltoallv {
   using Args = RelayArgs;
+  static constexpr bool awaits_previous = true;
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
@@ -26,6 +27,9 @@ struct FlaggedAlltoallv {
         action(peer, args.routes[peer]);
       }
     };
+
+    await_previous(group);
+    admit_next(group);
     for_my_peers([&](int peer, const Route& route) {
       exchange.send_part(peer, 0, workers, block_part<std::uint8_t>(group, args.send, route.send, args.block_bytes));
     });

@@ -29,9 +29,9 @@ concept Barrier = requires(B barrier) {
 };
 
 /// The barrier that ends a kernel: leave() where there is one, and otherwise sync().
-[[nodiscard]] COLLRUN_DEVICE bool leave(Barrier auto& barrier) {
-  if constexpr (requires { barrier.leave(); }) {
-    return barrier.leave();
+[[nodiscard]] COLLRUN_DEVICE bool leave(Barrier auto& barrier, [[maybe_unused]] bool stored_to_peer = true) {
+  if constexpr (requires { barrier.leave(stored_to_peer); }) {
+    return barrier.leave(stored_to_peer);
   } else {
     return barrier.sync();
   }
@@ -40,54 +40,94 @@ concept Barrier = requires(B barrier) {
 template <Group G, PointerSet States>
 class PeerBarrier {
  public:
-  /// `states` points to this block's BarrierState on each rank.
+  /// `states` points to this block's BarrierState on each rank. It touches no memory.
   COLLRUN_DEVICE PeerBarrier(const G& group, const States& states, int rank, const Watch& watch)
-      : group_(group), states_(states), watch_(watch), rank_(rank), epoch_(number_of(state(rank).epoch)) {}
+      : group_(group),
+        states_(states),
+        watch_(watch),
+        rank_(rank),
+        own_(&state(rank)),
+        first_(link_at(group.lane() + 1)) {}
 
+  /// The signal does not wait for the epoch to load: it carries a guess, read while the previous kernel may still run.
+  /// A wrong guess is too low, so it lets no peer through, and the right number follows it.
   [[nodiscard]] COLLRUN_DEVICE bool enter() {
-    ++epoch_;
-    for_my_peers([this](int peer) { send_entry_signal(group_, &state(peer).arrived[rank_], epoch_); });
+    const std::uint32_t guess = knows_epoch_ ? epoch_ : number_of(load_word<false>(&own_->epoch));
+    const auto signal = [this](std::uint32_t number) {
+      for_my_peers([&](const Link& link) { send_boundary_signal(group_, link.outgoing, number); });
+    };
+    await_previous(group_);
+    signal(guess + 1);
+    epoch_ = epoch() + 1;
+    if (epoch_ != guess + 1) [[unlikely]] {
+      signal(epoch_);
+    }
     return wait<false>();
   }
 
   [[nodiscard]] COLLRUN_DEVICE bool sync() {
-    arrive();
+    epoch_ = epoch() + 1;
+    group_.sync();
+    arrive(true);
     return wait<false>();
   }
 
-  /// sync(), for a kernel that touches no buffer afterwards.
-  [[nodiscard]] COLLRUN_DEVICE bool leave() {
-    arrive();
+  /// sync(), for a kernel that touches no buffer afterwards. A lane says whether it has stored to a peer's memory.
+  [[nodiscard]] COLLRUN_DEVICE bool leave(bool stored_to_peer = true) {
+    // Sooner, the next grid's launch would slow this one's entry, and crowd its blocks onto some of the SMs.
+    admit_next(group_);
+    epoch_ = epoch() + 1;
+    arrive(!group_.sync_and(!stored_to_peer));
     return wait<true>();
   }
 
   /// The number of barriers that this block has passed, modulo 2^32.
-  COLLRUN_DEVICE std::uint32_t epoch() const { return epoch_; }
+  COLLRUN_DEVICE std::uint32_t epoch() {
+    if (!knows_epoch_) epoch_ = number_of(own_->epoch);
+    knows_epoch_ = true;
+    return epoch_;
+  }
 
  private:
+  /// The two words that I share with the peer at some distance after me.
+  struct Link {
+    int distance;
+    int peer;
+    Word* outgoing;
+    Word* incoming;
+  };
+
   COLLRUN_DEVICE BarrierState& state(int rank) const { return *reinterpret_cast<BarrierState*>(states_[rank]); }
 
+  COLLRUN_DEVICE Link link_at(int distance) const {
+    const int after = rank_ + smaller(distance, states_.size());
+    const int peer = after < states_.size() ? after : after - states_.size();
+    return {distance, peer, settled(&state(peer).arrived[rank_]), settled(&own_->arrived[peer])};
+  }
+
   COLLRUN_DEVICE void for_my_peers(const auto& action) const {
+    if (first_.distance >= states_.size()) return;
     COLLRUN_NO_UNROLL
-    for (int distance = group_.lane() + 1; distance < states_.size(); distance += group_.lanes()) {
-      action(rank_ + distance - (rank_ + distance < states_.size() ? 0 : states_.size()));
+    for (Link link = first_;; link = link_at(link.distance + group_.lanes())) {
+      action(link);
+      if (link.distance + group_.lanes() >= states_.size()) [[likely]]
+        return;
     }
   }
 
-  COLLRUN_DEVICE void arrive() {
-    ++epoch_;
-    group_.sync();
-    for_my_peers([this](int peer) { send_signal(group_, &state(peer).arrived[rank_], epoch_); });
-    if (group_.lane() == 0) state(rank_).epoch = make_word(epoch_);
+  COLLRUN_DEVICE void arrive(bool publishes) {
+    if (first_.distance == 1) store_word(&own_->epoch, make_word(epoch_));
+    for_my_peers([&](const Link& link) {
+      publishes ? send_signal(group_, link.outgoing, epoch_) : send_boundary_signal(group_, link.outgoing, epoch_);
+    });
   }
 
   template <bool is_exit>
   COLLRUN_DEVICE bool wait() const {
     bool arrived = true;
-    for_my_peers([&](int peer) {
-      Word* const word = &state(rank_).arrived[peer];
-      arrived = arrived && (is_exit ? wait_for_exit_signal(group_, watch_, word, epoch_, peer)
-                                    : wait_for_signal(group_, watch_, word, epoch_, peer));
+    for_my_peers([&](const Link& link) {
+      arrived = arrived && (is_exit ? wait_for_exit_signal(group_, watch_, link.incoming, epoch_, link.peer)
+                                    : wait_for_signal(group_, watch_, link.incoming, epoch_, link.peer));
     });
     return group_.sync_and(arrived);
   }
@@ -96,7 +136,10 @@ class PeerBarrier {
   States states_;
   const Watch& watch_;
   int rank_;
-  std::uint32_t epoch_;
+  BarrierState* own_;
+  Link first_;
+  std::uint32_t epoch_ = 0;
+  bool knows_epoch_ = false;
 };
 
 }  // namespace COLLRUN_TARGET

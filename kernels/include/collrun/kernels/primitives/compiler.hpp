@@ -43,6 +43,20 @@ COLLRUN_DEVICE To bit_cast(From from) {
 #endif
 }
 
+/// The value, worked out by this point. nvcc would otherwise put the arithmetic off until its use, which may be on the
+/// far side of a wait.
+template <class T>
+COLLRUN_DEVICE T settled(T value) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+#endif
+  return value;
+}
+
 // By value, unlike std::min, so that device code can pass it a constexpr variable.
 template <class T>
 COLLRUN_DEVICE T smaller(T a, T b) {

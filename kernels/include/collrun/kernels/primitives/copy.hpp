@@ -29,20 +29,19 @@ COLLRUN_DEVICE Pack<16> realigned(const Pack<16>& low, const Pack<16>& high, std
 
 /// Copies bytes [begin, end), whole packs that are aligned in the destinations and `skew` bytes off in the source.
 template <int depth, bool skewed>
-COLLRUN_DEVICE void copy_body(Workers workers, const std::byte* source, const PointerSet auto& destinations,
-                              std::uint64_t begin, std::uint64_t end, std::uint32_t skew) {
-  const std::uint32_t stride = workers.count * 16;
-  COLLRUN_NO_UNROLL
-  for (std::uint64_t offset = begin + std::uint64_t{workers.index} * 16; offset < end;
-       offset += std::uint64_t{depth} * stride) {
-    const int live = items_within<depth>(end - offset, stride);
+COLLRUN_DEVICE void copy_body(Workers workers, const Deal& deal, const std::byte* source,
+                              const PointerSet auto& destinations, std::uint64_t begin, std::uint64_t end,
+                              std::uint32_t skew) {
+  PackWalk<depth>(workers, deal, begin, end).for_each_batch([&](std::uint64_t offset, std::uint32_t stride, int live) {
     Pack<16> packs[depth];
     [[maybe_unused]] Pack<16> following[depth];
+    // Running addresses, because the multiples of the stride would take a register each.
+    const std::byte* from = source + (offset - skew);
     COLLRUN_UNROLL
     for (int d = 0; d < depth; ++d) {
-      const std::byte* const address = source + (offset - skew) + static_cast<std::uint32_t>(d * stride);
-      packs[d] = load_pack_if(d < live, address);
-      if constexpr (skewed) following[d] = load_pack_if(d < live, address + 16);
+      packs[d] = load_pack_if(d < live, from);
+      if constexpr (skewed) following[d] = load_pack_if(d < live, from + 16);
+      from += stride;
     }
     if constexpr (skewed) {
       COLLRUN_UNROLL
@@ -50,30 +49,31 @@ COLLRUN_DEVICE void copy_body(Workers workers, const std::byte* source, const Po
     }
     COLLRUN_NO_UNROLL
     for (int i = 0; i < destinations.size(); ++i) {
-      std::byte* const address = destinations[i] + offset;
+      std::byte* to = destinations[i] + offset;
       COLLRUN_UNROLL
       for (int d = 0; d < depth; ++d) {
-        if (d < live) store(address + static_cast<std::uint32_t>(d * stride), packs[d]);
+        if (d < live) store(to, packs[d]);
+        to += stride;
       }
     }
-  }
+  });
 }
 
 /// The GPU's copy. Stores are always whole aligned packs; a source that is aligned otherwise is shifted in registers.
 template <int depth>
 COLLRUN_DEVICE void copy_packs(Workers workers, const std::byte* source, const PointerSet auto& destinations,
-                               std::uint64_t bytes) {
+                               std::uint64_t bytes, std::uint32_t* tickets = nullptr) {
   const Peeled range = peel<16>(destinations[0], bytes, pack_boundary(bytes, workers.count));
   std::uint64_t begin = range.head_bytes;
   std::uint64_t end = bytes - range.tail_bytes;
   const std::uint32_t skew = low_bits(source + begin) % 16;
   if (skew == 0) {
-    copy_body<depth, false>(workers, source, destinations, begin, end, 0);
+    copy_body<depth, false>(workers, {tickets}, source, destinations, begin, end, 0);
   } else {
     // A skewed load reaches into the neighbouring packs, so the first and the last join the ends.
     begin = smaller(begin + 16, end);
     end = end - begin >= 16 ? end - 16 : begin;
-    copy_body<(depth + 1) / 2, true>(workers, source, destinations, begin, end, skew);
+    copy_body<(depth + 1) / 2, true>(workers, {tickets}, source, destinations, begin, end, skew);
   }
   const auto end_bytes = static_cast<std::uint32_t>(bytes - (end - begin));
   COLLRUN_NO_UNROLL
@@ -104,10 +104,10 @@ COLLRUN_DEVICE void copy_pieces(const std::byte* source, const PointerSet auto& 
 }
 #endif
 
-/// `depth` is the number of loads that a GPU lane keeps in flight.
+/// `depth` is the number of loads that a GPU lane keeps in flight. `tickets` are those of a Deal.
 template <int depth = 8, Group G>
 COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* source, const PointerSet auto& destinations,
-                              std::uint64_t bytes) {
+                              std::uint64_t bytes, [[maybe_unused]] std::uint32_t* tickets = nullptr) {
   if (bytes == 0 || destinations.size() == 0) return;
   note_span(group, workers, Access::load, only(source), bytes);
   note_span(group, workers, Access::store, destinations, bytes);
@@ -118,7 +118,7 @@ COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* sourc
   } else
 #endif
   {
-    copy_packs<depth>(workers, from, destinations, bytes);
+    copy_packs<depth>(workers, from, destinations, bytes, tickets);
   }
 }
 

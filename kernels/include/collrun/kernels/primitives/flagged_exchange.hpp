@@ -18,20 +18,24 @@ namespace collrun::kernels {
 inline namespace COLLRUN_TARGET {
 
 /// `known_ranks` is the number of ranks, or 0 if that is known only at run time. A slot takes 2 * block_bytes, and
-/// each `round` of the call a slot for every sender.
+/// each `round` of the call a slot for every sender. Constructing it touches no memory.
 template <Group G, int known_ranks = 0>
 class FlaggedExchange {
  public:
   COLLRUN_DEVICE FlaggedExchange(const G& group, const Peers& peers, const Area& area, std::uint32_t block_bytes)
-      : group_(group), peers_(peers), area_(area), block_bytes_(block_bytes) {}
+      : group_(group),
+        peers_(peers),
+        area_(area),
+        last_epoch_(settled(&reinterpret_cast<BlockState*>(peers.own_scratch)[group.block()].flagged_epoch)),
+        first_half_(settled(half_offset(group, area, 0))),
+        block_bytes_(block_bytes),
+        first_unit_(settled(group.lane() * unit_bytes)),
+        unit_stride_(settled(group.lanes() * unit_bytes)) {}
 
   /// Calls action(at) for this lane's units of a part of `bytes`, and for unit 0 in any case.
   COLLRUN_DEVICE void for_my_units(std::uint32_t bytes, const auto& action) const {
-    const std::uint32_t end = bytes != 0 ? bytes : 1;
     COLLRUN_NO_UNROLL
-    for (std::uint32_t at = group_.lane() * unit_bytes; at < end && alive_; at += group_.lanes() * unit_bytes) {
-      action(at);
-    }
+    for (std::uint32_t at = first_unit_; travels(at, bytes) && alive_; at += unit_stride_) action(at);
   }
 
   COLLRUN_DEVICE void send(int rank, int round, std::uint32_t at, Pack<8> unit) const {
@@ -162,14 +166,14 @@ class FlaggedExchange {
     const std::uint32_t now = epoch();
     if (!group_.sync_and(alive_)) return false;
     const bool wraps = now + 1 == 0;
-    if (group_.lane() == 0) last_epoch() = make_word(wraps ? 0 : now);
+    if (first_unit_ == 0) *last_epoch_ = make_word(wraps ? 0 : now);
     if constexpr (!on_gpu) {
       claim_next_slots(group_, peers_, area_, now, {2 * peers_.rank * block_bytes_, 2 * block_bytes_});
     }
     if (!wraps) return true;
     auto barrier = block_barrier(group_, peers_);
     if (!barrier.sync()) return false;
-    auto* const words = reinterpret_cast<Word*>(peers_.own_scratch + half_offset(group_, area_, 0));
+    auto* const words = reinterpret_cast<Word*>(peers_.own_scratch + first_half_);
     COLLRUN_NO_UNROLL
     for (std::uint32_t i = group_.lane(); i < area_.half_bytes / sizeof(Word) * 2; i += group_.lanes()) {
       post_word<false>(&words[i], Word{});
@@ -190,15 +194,11 @@ class FlaggedExchange {
     for (int first = 0; first < ranks(); first += batch) action(first);
   }
 
-  COLLRUN_DEVICE Word& last_epoch() const {
-    return reinterpret_cast<BlockState*>(peers_.own_scratch)[group_.block()].flagged_epoch;
-  }
-
   /// Read at each use. Read once at the start, it would hold back the loads of the input until it had arrived.
-  COLLRUN_DEVICE std::uint32_t epoch() const { return number_of(last_epoch()) + 1; }
+  COLLRUN_DEVICE std::uint32_t epoch() const { return number_of(*last_epoch_) + 1; }
 
   COLLRUN_DEVICE std::uint32_t offset(std::uint32_t now, int round, int sender, std::uint32_t at) const {
-    return half_offset(group_, area_, now) + 2 * ((round * ranks() + sender) * block_bytes_ + at);
+    return first_half_ + now % 2 * area_.half_bytes + 2 * ((round * ranks() + sender) * block_bytes_ + at);
   }
 
   COLLRUN_DEVICE void send_to(int rank, std::uint32_t place, Pack<8> unit, std::uint32_t now) const {
@@ -224,7 +224,11 @@ class FlaggedExchange {
   G group_;
   const Peers& peers_;
   Area area_;
+  Word* last_epoch_;
+  std::uint32_t first_half_;
   std::uint32_t block_bytes_;
+  std::uint32_t first_unit_;
+  std::uint32_t unit_stride_;
   bool alive_ = true;
 };
 

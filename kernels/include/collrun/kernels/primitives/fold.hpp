@@ -56,13 +56,19 @@ COLLRUN_DEVICE void fold_quietly(Workers workers, const Op& op, const PointerSet
 }
 
 /// The fast fold. `known_sources` is sources.size() where that is a constant, which lets the GPU's loops unroll fully.
-/// A GPU lane keeps up to `loads` packs in flight, at four registers each.
-template <int known_sources = 0, int loads = 16, Group G, Operator Op>
+/// A GPU lane keeps up to `loads` packs in flight, at four registers each. Only packs can be dealt.
+template <int known_sources = 0, int loads = 16, Group G, Operator Op, class Ready = AlwaysReady>
 COLLRUN_DEVICE void fold_span(const G& group, Workers workers, const Op& op, const PointerSet auto& sources,
-                              const PointerSet auto& destinations, std::uint64_t count) {
-  note_span(group, workers, Access::load, sources, count * sizeof(typename Op::Value));
-  note_span(group, workers, Access::store, destinations, count * sizeof(typename Op::Value));
-  fold_quietly<known_sources, G, loads>(workers, op, sources, destinations, count, bypass_of(group));
+                              const PointerSet auto& destinations, std::uint64_t count, const Deal& deal = {},
+                              const Ready& ready = {}) {
+  const std::uint64_t share = count * sizeof(typename Op::Value) / deal.turns;
+  note_span(group, workers, Access::load, sources, share);
+  note_span(group, workers, Access::store, destinations, share);
+  if constexpr (MemoryOf<G>::uses_packs) {
+    fold_packs<known_sources, loads>(workers, op, sources, destinations, count, deal, ready);
+  } else if (ready()) {
+    fold_quietly<known_sources, G, loads>(workers, op, sources, destinations, count, bypass_of(group));
+  }
 }
 
 /// The simple fold, one element at a time. It gives the same bits, in far less code.

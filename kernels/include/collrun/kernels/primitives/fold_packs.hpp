@@ -2,12 +2,17 @@
 // It is portable, so that tests can run it on CPU threads.
 #pragma once
 
-#include "collrun/kernels/primitives/group.hpp"
 #include "collrun/kernels/primitives/pack.hpp"
 #include "collrun/kernels/primitives/spans.hpp"
+#include "collrun/kernels/primitives/walk.hpp"
 
 namespace collrun::kernels {
 inline namespace COLLRUN_TARGET {
+
+/// A fold calls its `ready` once, after its address arithmetic and before it touches memory. If that says no, it ends.
+struct AlwaysReady {
+  COLLRUN_DEVICE bool operator()() const { return true; }
+};
 
 /// Folds the element at byte `offset` of every source, and stores it at that offset of every destination.
 template <Operator Op>
@@ -56,7 +61,7 @@ COLLRUN_DEVICE void store_packs(const PointerSet auto& destinations, std::uint64
       std::byte* const address = destinations[i] + offset;
       COLLRUN_UNROLL
       for (int d = 0; d < depth; ++d) {
-        if (d < live) store_one(address + static_cast<std::uint32_t>(d * stride), packs[d]);
+        if (d == 0 || d < live) store_one(address + static_cast<std::uint32_t>(d * stride), packs[d]);
       }
     }
   };
@@ -70,64 +75,107 @@ COLLRUN_DEVICE void store_packs(const PointerSet auto& destinations, std::uint64
   }
 }
 
-/// How many of `depth` items, `stride` bytes apart, start within `bytes_left`.
-template <int depth>
-COLLRUN_DEVICE int items_within(std::uint64_t bytes_left, std::uint32_t stride) {
-  const auto near = static_cast<std::uint32_t>(smaller<std::uint64_t>(bytes_left, std::uint64_t{depth} * stride));
-  int live = 0;
+/// Folds `live` packs of each source, `stride` bytes apart from `offset`, loading from `batch` sources at a time.
+template <int batch, int depth, Operator Op>
+COLLRUN_DEVICE void fold_batch(const Op& op, const PointerSet auto& sources, int source_count, std::uint64_t offset,
+                               std::uint32_t stride, int live, Pack<16> (&results)[depth]) {
+  PackFold<Op, 16> folds[depth];
   COLLRUN_UNROLL
-  for (int d = 0; d < depth; ++d) live += d * stride < near ? 1 : 0;
-  return live;
+  for (int d = 0; d < depth; ++d) folds[d].start(op);
+
+  COLLRUN_NO_UNROLL
+  for (int first = 0; first < source_count; first += batch) {
+    Pack<16> packs[batch][depth];
+    COLLRUN_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      const bool present = first + i < source_count;
+      const std::byte* const address = sources[present ? first + i : first] + offset;
+      COLLRUN_UNROLL
+      for (int d = 0; d < depth; ++d) {
+        packs[i][d] = load_pack_if(present && (d == 0 || d < live), address + static_cast<std::uint32_t>(d * stride));
+      }
+    }
+    COLLRUN_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      if (first + i >= source_count) break;
+      const auto step = step_of(op, first + i);
+      COLLRUN_UNROLL
+      for (int d = 0; d < depth; ++d) folds[d].add(step, packs[i][d]);
+    }
+  }
+
+  COLLRUN_UNROLL
+  for (int d = 0; d < depth; ++d) results[d] = folds[d].finish(op);
+}
+
+/// The common case in straight-line code: a whole batch, for as many aligned destinations as there are sources. Each
+/// pack is stored while the next ones are still on their way.
+template <int depth, int ranks, Operator Op>
+COLLRUN_DEVICE void fold_whole_batch(const Op& op, const PointerSet auto& sources,
+                                     std::byte* const (&destinations)[ranks], std::uint64_t offset,
+                                     std::uint32_t stride) {
+  Pack<16> packs[depth][ranks];
+  COLLRUN_UNROLL
+  for (int d = 0; d < depth; ++d) {
+    COLLRUN_UNROLL
+    for (int i = 0; i < ranks; ++i) packs[d][i] = load_pack_if(true, sources[i] + (offset + d * stride));
+  }
+  COLLRUN_UNROLL
+  for (int d = 0; d < depth; ++d) {
+    PackFold<Op, 16> fold;
+    fold.start(op);
+    COLLRUN_UNROLL
+    for (int i = 0; i < ranks; ++i) fold.add(step_of(op, i), packs[d][i]);
+    const Pack<16> result = fold.finish(op);
+    COLLRUN_UNROLL
+    for (int i = 0; i < ranks; ++i) store(destinations[i] + (offset + d * stride), result);
+  }
 }
 
 /// `known_sources` is sources.size(), or 0 if that is known only at run time. A lane has up to `loads` in flight.
-template <int known_sources, int loads = 16, Operator Op>
+template <int known_sources, int loads = 16, Operator Op, class Ready = AlwaysReady>
 COLLRUN_DEVICE void fold_packs(Workers workers, const Op& op, const PointerSet auto& sources,
-                               const PointerSet auto& destinations, std::uint64_t count) {
+                               const PointerSet auto& destinations, std::uint64_t count, const Deal& deal = {},
+                               const Ready& ready = {}) {
   using T = typename Op::Value;
   constexpr int widest = loads < 8 ? loads : 8;
   constexpr int batch = known_sources != 0 && known_sources < widest ? known_sources : widest;
   constexpr int depth = batch == 1 ? loads / 2 : loads / batch;
-  const int source_count = known_sources != 0 ? known_sources : sources.size();
+  // Ranks that take turns peel alike: to all of them sources[0] is the same memory, at the same place in its page.
   const Peeled range = peel<16>(sources[0], count * sizeof(T), pack_boundary(count * sizeof(T), workers.count));
-  const std::uint64_t end = range.head_bytes + range.packs * 16;
-  const std::uint32_t stride = workers.count * 16;
+  PackWalk<depth> walk(workers, deal, range.head_bytes, range.head_bytes + range.packs * 16);
+  const std::uint32_t end_bytes = settled(deal.turn == 0 ? range.head_bytes + range.tail_bytes : 0);
 
-  COLLRUN_NO_UNROLL
-  for (std::uint64_t offset = range.head_bytes + workers.index * 16; offset < end;
-       offset += std::uint64_t{depth} * stride) {
-    const int live = items_within<depth>(end - offset, stride);
-    PackFold<Op, 16> folds[depth];
+  // The common case has as many destinations as sources, all aligned, and their addresses in registers.
+  const bool is_common =
+      known_sources == batch && destinations.size() == batch && low_bits(destinations[0] + range.head_bytes) % 16 == 0;
+  const std::uint64_t whole_end = is_common ? walk.end_of_whole_batches() : 0;
+  std::byte* each[batch]{};
+  if constexpr (known_sources == batch) {
     COLLRUN_UNROLL
-    for (int d = 0; d < depth; ++d) folds[d].start(op);
-
-    COLLRUN_NO_UNROLL
-    for (int first = 0; first < source_count; first += batch) {
-      Pack<16> packs[batch][depth];
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const bool present = first + i < source_count;
-        const std::byte* const address = sources[present ? first + i : first] + offset;
-        COLLRUN_UNROLL
-        for (int d = 0; d < depth; ++d) {
-          packs[i][d] = load_pack_if(present && d < live, address + static_cast<std::uint32_t>(d * stride));
-        }
-      }
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i >= source_count) break;
-        const auto step = step_of(op, first + i);
-        COLLRUN_UNROLL
-        for (int d = 0; d < depth; ++d) folds[d].add(step, packs[i][d]);
-      }
-    }
-
-    Pack<16> results[depth];
-    COLLRUN_UNROLL
-    for (int d = 0; d < depth; ++d) results[d] = folds[d].finish(op);
-    store_packs<T>(destinations, offset, stride, results, live);
+    for (int i = 0; i < batch; ++i) each[i] = settled(destinations[is_common ? i : 0]);
   }
-  fold_ends(workers, op, sources, destinations, range, 16);
+  if (!ready()) return;
+
+  if constexpr (known_sources == batch) {
+    walk.take_whole_batches(whole_end, [&](std::uint64_t offset, std::uint32_t stride) {
+      fold_whole_batch<depth>(op, sources, each, offset, stride);
+    });
+  }
+  walk.for_each_batch([&](std::uint64_t offset, std::uint32_t stride, int live) {
+    Pack<16> results[depth];
+    fold_batch<batch>(op, sources, known_sources != 0 ? known_sources : sources.size(), offset, stride, live, results);
+    if (is_common) {
+      COLLRUN_UNROLL
+      for (int i = 0; i < batch * depth; ++i) {
+        const int d = i % depth;
+        if (d == 0 || d < live) store(each[i / depth] + offset + static_cast<std::uint32_t>(d * stride), results[d]);
+      }
+    } else {
+      store_packs<T>(destinations, offset, stride, results, live);
+    }
+  });
+  if (end_bytes != 0) fold_ends(workers, op, sources, destinations, range, 16);
 }
 
 }  // namespace COLLRUN_TARGET

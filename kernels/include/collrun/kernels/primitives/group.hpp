@@ -60,7 +60,31 @@ COLLRUN_DEVICE void admit_next_kernel() {
   asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
+
+/// A block that leaves those two calls to the kernel that it runs, which can then do its arithmetic before the wait.
+/// Only a kernel with a member `awaits_previous` makes them.
+struct DependentBlock : GpuBlock {
+  bool admits_next = false;
+  std::uint32_t prefetched = 1;  ///< Any sum of values that should be loaded before the wait.
+
+  COLLRUN_DEVICE void await_previous() const {
+    // A harmless use of them. The branch also keeps the assembler from moving the wait ahead of the arithmetic.
+    if (prefetched == 0) __nanosleep(1);
+    wait_for_previous_kernel();
+  }
+  COLLRUN_DEVICE void admit_next() const {
+    if (admits_next) admit_next_kernel();
+  }
+};
 #endif
+
+COLLRUN_DEVICE void await_previous(const Group auto& group) {
+  if constexpr (requires { group.await_previous(); }) group.await_previous();
+}
+
+COLLRUN_DEVICE void admit_next(const Group auto& group) {
+  if constexpr (requires { group.admit_next(); }) group.admit_next();
+}
 
 }  // namespace COLLRUN_TARGET
 }  // namespace collrun::kernels

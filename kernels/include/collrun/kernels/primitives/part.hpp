@@ -16,25 +16,23 @@ template <class Byte, class Piece>
 struct Part {
   Byte* address = nullptr;
   std::uint32_t bytes = 0;
+  /// The units before this move in one access.
+  std::uint32_t whole_bytes = low_bits(address) % unit_bytes == 0 ? bytes / unit_bytes * unit_bytes : 0;
 
   /// The unit at byte `at`, with zeros past the end.
   COLLRUN_DEVICE Pack<8> load_unit(std::uint32_t at) const {
-    if (is_whole(at)) return load<Pack<8>>(address + at);
+    if (at < whole_bytes) [[likely]]
+      return load<Pack<8>>(address + at);
     if (at >= bytes) return {};
     return load_pieces<Piece, 8>(address + at, bytes - at);
   }
 
   COLLRUN_DEVICE void store_unit(std::uint32_t at, Pack<8> unit) const {
-    if (is_whole(at)) {
+    if (at < whole_bytes) [[likely]] {
       store(address + at, unit);
     } else if (at < bytes) {
       store_pieces<Piece>(address + at, unit, bytes - at);
     }
-  }
-
- private:
-  COLLRUN_DEVICE bool is_whole(std::uint32_t at) const {
-    return at + unit_bytes <= bytes && low_bits(address) % unit_bytes == 0;
   }
 };
 
@@ -45,7 +43,8 @@ COLLRUN_DEVICE Part<Byte, Piece> block_part(const Group auto& group, Byte* buffe
   // The area bounds a span, and 32-bit arithmetic shortens the path to the first load.
   const auto bytes = static_cast<std::uint32_t>(span.count);
   const std::uint32_t first = smaller<std::uint32_t>(group.block() * block_bytes, bytes);
-  return {buffer + span.first + first, smaller(block_bytes, bytes - first)};
+  const Part<Byte, Piece> part{buffer + span.first + first, smaller(block_bytes, bytes - first)};
+  return {settled(part.address), settled(part.bytes), settled(part.whole_bytes)};
 }
 
 }  // namespace COLLRUN_TARGET

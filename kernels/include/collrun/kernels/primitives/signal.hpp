@@ -17,10 +17,11 @@ COLLRUN_DEVICE void send_signal(const G& group, Word* word, std::uint32_t number
   post_word<MemoryOf<G>::releases>(word, make_word(number));
 }
 
-/// For a kernel that has written nothing yet. On a GPU the end of the previous kernel has already released its writes,
-/// so this saves a fence.
+/// For the two ends of a kernel, where a GPU can save the fence of a release. At the start, the end of the previous
+/// kernel has released its writes. At the end of a block that stored to no peer, there is nothing to publish: the
+/// signal says only that the block's loads are done, and they are, because it has stored what they gave.
 template <Group G>
-COLLRUN_DEVICE void send_entry_signal(const G& group, Word* word, std::uint32_t number) {
+COLLRUN_DEVICE void send_boundary_signal(const G& group, Word* word, std::uint32_t number) {
   memory_of(group).note(Access::store, word, sizeof(Word));
   post_word<!on_gpu && MemoryOf<G>::releases>(word, make_word(number));
 }

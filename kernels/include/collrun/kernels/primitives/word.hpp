@@ -52,6 +52,8 @@ COLLRUN_DEVICE void post_word(Word* address, Word word) {
   }
 }
 
+COLLRUN_DEVICE void store_word(Word* address, Word word) { post_word<false>(address, word); }
+
 COLLRUN_DEVICE std::uint32_t load_flag(const std::uint32_t* address) {
   std::uint32_t value;
   asm volatile("ld.relaxed.sys.u32 %0, [%1];" : "=r"(value) : "l"(address) : "memory");
@@ -89,6 +91,9 @@ inline void post_word(Word* address, Word word) {
   __atomic_exchange(address, &word, &replaced, release ? __ATOMIC_RELEASE : __ATOMIC_RELAXED);
   if (payload_of(replaced) == sleeper_mark) syscall(SYS_futex, address, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
+
+/// For a word on which nobody sleeps.
+inline void store_word(Word* address, Word word) { __atomic_store(address, &word, __ATOMIC_RELAXED); }
 
 /// Returns when the word no longer holds `seen`, on a signal, or when it is time to look at the abort word.
 inline void sleep_on(Word* address, Word seen) {

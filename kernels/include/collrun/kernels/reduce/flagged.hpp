@@ -15,6 +15,7 @@ inline namespace COLLRUN_TARGET {
 template <Operator Op>
 struct FlaggedReduce {
   using Args = PushArgs;
+  static constexpr bool awaits_previous = true;
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
@@ -22,6 +23,8 @@ struct FlaggedReduce {
     FlaggedExchange<G> exchange(group, args.peers, args.area, args.block_bytes);
     const auto input = block_part<Piece>(group, args.send, {0, args.bytes}, args.block_bytes);
 
+    await_previous(group);
+    admit_next(group);
     exchange.for_my_units(input.bytes, [&](std::uint32_t at) { exchange.send(args.root, 0, at, input.load_unit(at)); });
     exchange.send_tokens(0, args.root);
     if (args.peers.rank == args.root) {

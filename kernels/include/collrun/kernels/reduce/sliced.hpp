@@ -7,11 +7,18 @@
 
 namespace collrun::kernels {
 
-/// The elements that `rank` folds. A root that folds a slice through peer pointers takes in its operands on top of the
-/// others' results, nearly twice the message. Leaving it out halves the load on its links.
+/// How much the root folds itself.
+enum class RootFolds : std::uint8_t {
+  nothing,    ///< Its links take in the message once.
+  a_slice,    ///< Through peer pointers, they also take in that slice's operands: nearly twice the message.
+  everything  ///< They take in n - 1 times the message, but nobody stores to a peer, which saves the exit's fence.
+};
+
+/// The elements that `rank` folds.
 constexpr Span reduce_slice(std::uint64_t count, std::uint64_t element_bytes, int rank, int ranks, int root,
-                            bool root_folds) {
-  if (root_folds || ranks == 1) return allreduce_slice(count, element_bytes, rank, ranks);
+                            RootFolds root_folds) {
+  if (root_folds == RootFolds::a_slice || ranks == 1) return allreduce_slice(count, element_bytes, rank, ranks);
+  if (root_folds == RootFolds::everything) return {0, rank == root ? count : 0};
   if (rank == root) return {};
   return allreduce_slice(count, element_bytes, rank < root ? rank : rank - 1, ranks - 1);
 }
@@ -21,6 +28,7 @@ inline namespace COLLRUN_TARGET {
 template <MulticastOperator Op, class Multicast>
 struct MultimemReduce {
   using Args = SlicedArgs;
+  static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const Group auto& group, const Args& args) {
     auto barrier = block_barrier(group, args.peers);
