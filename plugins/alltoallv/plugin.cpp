@@ -28,16 +28,10 @@ struct Limits {
     const bool on_gpu = settings.device == Device::cuda;
     if (description.variant != bandwidth) flagged = max_half_bytes / 2 / settings.ranks / kib * kib;
     if (description.variant == automatic) {
-<<<<<<< HEAD
-      const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_pair;
-      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu_ll_limit : 16));
-      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : 2 * kib);
-=======
       const GpuLimits gpu = gpu_limits(settings.ranks, settings.shares_device);
-      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu.flagged_pair : 32));
+      flagged = std::min(flagged, limit_or(options, ll_limit_option.name, on_gpu ? gpu.flagged_pair : 16));
       if (on_gpu && options.integer(ll_limit_option.name) < 0) flagged_total = gpu.flagged_total;
-      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : kib);
->>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
+      staged = limit_or(options, staged_limit_option.name, on_gpu ? 0 : 2 * kib);
     }
   }
 
@@ -117,14 +111,9 @@ class Alltoallv {
       const int lanes = settings_.device == Device::cpu ? 1 : grid.blocks * grid.threads;
       kernels::plan_direct(
           direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
-<<<<<<< HEAD
           {pulls(total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
-          lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes));
-=======
-          {pulls(pair_bytes, total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
           lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes),
           is_wide ? dealing_ : kernels::DirectDealing{});
->>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
       fill_table(direct_.send, call.send->peers, settings_.ranks);
       fill_table(direct_.receive, call.receive->peers, settings_.ranks);
       return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_,
@@ -145,17 +134,10 @@ class Alltoallv {
   }
 
  private:
-<<<<<<< HEAD
-  /// A pull leaves the data in the cache of the core that will read it. A push needs no request, whether a link
-  /// carries it or it bypasses the cache.
-  [[nodiscard]] bool pulls(std::uint64_t total_bytes) const {
-    return pulls_.value_or(settings_.device == Device::cpu && !bypass_.applies_to(total_bytes));
-=======
   /// A pull leaves the data in the cache of the core that will read it, and saves a GPU the fence at its exit. A push
   /// needs no request, whether a link carries it or it bypasses the cache.
-  [[nodiscard]] bool pulls(std::uint64_t pair_bytes, std::uint64_t total_bytes) const {
-    return pulls_.value_or(settings_.device == Device::cpu ? !bypass_.applies_to(pair_bytes) : total_bytes <= 4 * mib);
->>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
+  [[nodiscard]] bool pulls(std::uint64_t total_bytes) const {
+    return pulls_.value_or(settings_.device == Device::cpu ? !bypass_.applies_to(total_bytes) : total_bytes <= 4 * mib);
   }
 
   /// As many lanes for each peer as let a block serve all peers at once.

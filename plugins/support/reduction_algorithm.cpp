@@ -90,13 +90,8 @@ Reducer::Reducer(const Setup& setup, const Settings& settings, Ladder ladder)
       ladder_(within_scratch(std::move(ladder), settings.ranks)),
       max_bytes_(setup.max_bytes),
       is_rooted_(std::string_view(setup.description.collective) == COLLRUN_REDUCE),
-<<<<<<< HEAD
-      root_folds_(root_folds(setup, settings)),
-      bypass_(setup, automatic_bypass_from(setup.team)) {
-=======
       root_folds_(chosen_root_folds(setup.options)),
-      bypass_(setup) {
->>>>>>> eb6ce2d (Deal long ranges to warps, and shorten the path around each wait)
+      bypass_(setup, automatic_bypass_from(setup.team)) {
   if (const std::string reason = why_not_for_team(settings.device, setup.team); !reason.empty()) {
     throw Error(COLLRUN_DECLINED, reason);
   }
