@@ -15,14 +15,17 @@ Stage::Stage(World& world, Demand demand)
   world.each_rank([&](Rank& rank) { workbenches_[rank.slot()] = std::make_unique<Workbench>(world, rank, demand_); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
 Stage::~Stage() {
   if (std::uncaught_exceptions() > 0) return;
-  while (!alive_.empty()) dismiss(*alive_.back());
-  world_.link().step("freeing the buffers");
-  world_.each_rank([&](Rank& rank) {
-    rank.barrier();
-    workbenches_[rank.slot()].reset();
-    rank.barrier();
+  run_or_die(world_.link(), Blame::step, [this] {
+    while (!alive_.empty()) dismiss(*alive_.back());
+    world_.link().step("freeing the buffers");
+    world_.each_rank([&](Rank& rank) {
+      rank.barrier();
+      workbenches_[rank.slot()].reset();
+      rank.barrier();
+    });
   });
 }
 

@@ -20,6 +20,7 @@ class Stage {
   Stage(World& world, Demand demand);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
   ~Stage();
 
   /// For a variant that the demand did not name, before it is admitted. The call must fit the demand's buffers.
