@@ -1,4 +1,8 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034  # The scripts that source this file use it.
+build_packages=(g++ cmake ninja-build python3 libbenchmark-dev libboost-dev libcli11-dev libfmt-dev libgtest-dev
+  nlohmann-json3-dev)
+
 # install_packages NAME...: installs those that are missing on Debian or Ubuntu, and lists them elsewhere.
 install_packages() {
   if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then

@@ -36,7 +36,13 @@ install(FILES completion/collrun.fish DESTINATION share/fish/vendor_completions.
 # Only filling and checking buffers is hot. The rest compiles several times faster with little optimisation.
 target_compile_options(collrun_runner PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
 set_source_files_properties(validate/cpu_painter.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
-set_target_properties(collrun_runner PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+# Each unit pays for the same headers, so few processors do best with few units.
+cmake_host_system_information(RESULT processors QUERY NUMBER_OF_LOGICAL_CORES)
+if(processors GREATER 4)
+  set_target_properties(collrun_runner PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+else()
+  set_target_properties(collrun_runner PROPERTIES UNITY_BUILD_BATCH_SIZE 48)
+endif()
 
 if(COLLRUN_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS */cuda_*.cpp */*.cu */cuda/*.cpp */cuda/*.cu)

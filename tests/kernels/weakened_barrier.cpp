@@ -5,9 +5,8 @@
 #include "collrun/kernels/allreduce/two_shot.hpp"
 #include "kernels/memory.hpp"
 
+namespace collrun::kernels {
 namespace {
-
-using namespace collrun::kernels;
 
 struct NoRelease : PackedMemory {
   static constexpr bool releases = false;
@@ -36,8 +35,10 @@ void allreduce() {
 }
 
 }  // namespace
+}  // namespace collrun::kernels
 
 int main(int argc, char** argv) {
+  using namespace collrun::kernels;
   const std::string_view weakened = argc > 1 ? argv[1] : "";
   (weakened == "release"   ? allreduce<NoRelease>
    : weakened == "acquire" ? allreduce<NoAcquire>

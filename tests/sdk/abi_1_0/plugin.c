@@ -21,6 +21,7 @@ struct collrun_instance {
 static collrun_status supports(const collrun_algorithm* algorithm, const collrun_team* team,
                                const collrun_value* values, const collrun_shape* shape, collrun_message* message) {
   REQUIRE(message->text[0] == '\0' && strcmp(algorithm->data, "mine") == 0);
+  /* NOLINTNEXTLINE(bugprone-sizeof-expression): the field is a pointer */
   REQUIRE(COLLRUN_HAS_FIELD(team, collrun_team, wait_record) && COLLRUN_HAS_FIELD(shape, collrun_shape, reserved));
   REQUIRE(values[0].integer == 2048 && values[1].real == 0.5 && values[2].integer == 1);
   REQUIRE(strcmp(values[2].text, "two") == 0);
