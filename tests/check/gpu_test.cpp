@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "check/check_report.hpp"
+#include "support/run_report.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -19,6 +20,21 @@ TEST(OnGpu, every_race_is_caught_20_times_of_20) {
       EXPECT_EQ(report.of(trial, plugin).failed_repeats, 20) << report.finished;
     }
   }
+}
+
+// From 2^20 values, a GPU paints and compares from a table.
+TEST(OnGpu, long_buffers_are_judged_as_short_ones_are_in_a_graph_and_on_the_stream) {
+  if (!has_gpu()) GTEST_SKIP() << no_gpu;
+  Words flags = words(
+      "--device cuda --ranks 2 --collective allreduce -d int8,float --sizes 8388620 -G 0,1 --min-time 0 "
+      "--interleave-rivals --benchmark_repetitions=3");
+  for (const char* plugin : {"sound_plain", "fault_06_tail_dropped", "fault_12_chunks_swapped"}) {
+    flags = flags + Words{"--plugin", test_plugin(plugin)};
+  }
+  const RunReport report = run_and_read(flags);
+  EXPECT_EQ(report.finished.status, 7) << report.finished;
+  EXPECT_EQ(report.count("/sound_plain.two_shot/"), 4U) << report.finished;
+  EXPECT_EQ(report.errors.size(), 8U) << report.finished;
 }
 
 TEST(OnGpu, grids_that_fill_a_shared_gpu_survive_another_kernel_beside_them) {
