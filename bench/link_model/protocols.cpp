@@ -41,12 +41,11 @@ Counts count_pushed(const Trial& trial) {
   return rig.links();
 }
 
-/// As in the plugins, the root of a large reduce folds a slice only at 2 ranks, or through multicast.
-template <class Kernel, int root, bool multicast = false>
+/// As in the plugins, a lone peer is never left to do all the folding.
+template <class Kernel, int root, RootFolds wanted = RootFolds::a_slice>
 Counts count_sliced(const Trial& trial) {
   Rig rig(trial, trial.bytes / trial.ranks, 0);
-  const RootFolds root_folds =
-      root == no_root || multicast || trial.ranks <= 2 ? RootFolds::a_slice : RootFolds::nothing;
+  const RootFolds root_folds = wanted == RootFolds::nothing && trial.ranks <= 2 ? RootFolds::a_slice : wanted;
   rig.run<Kernel>([&](int rank, SlicedArgs& args) {
     args.slice = reduce_slice(trial.bytes / sizeof(float), sizeof(float), rank, trial.ranks, root, root_folds);
     args.root = root;
@@ -86,12 +85,13 @@ Counts count_relayed(const Trial& trial) {
   return rig.links();
 }
 
+template <bool pulls>
 Counts count_direct(const Trial& trial) {
   Rig rig(trial, trial.bytes / trial.ranks, 2);
   rig.run<DirectAlltoallv<>>([&](int rank, DirectArgs& args) {
     std::vector<Route> routes(trial.ranks);
     fill_even_routes(routes.data(), trial);
-    plan_direct(args, routes, {}, 0);
+    plan_direct(args, routes, {.pulls = pulls}, 0);
     args.area = rig.area();
     args.send = rig.send(rank);
     args.receive = rig.receive(rank);
@@ -101,9 +101,9 @@ Counts count_direct(const Trial& trial) {
 }
 
 template <class Loop>
-constexpr auto count_multicast = count_sliced<MultimemAllreduce<FloatSum, Loop, Emulated>, no_root, true>;
+constexpr auto count_multicast = count_sliced<MultimemAllreduce<FloatSum, Loop, Emulated>, no_root>;
 
-constexpr std::array<Protocol, 15> protocol_table{{
+constexpr std::array<Protocol, 17> protocol_table{{
     {"allreduce", "flagged one-shot", Waits::one_hop, Cut::message, count_pushed<FlaggedOneShot<FloatSum>, no_root, 2>},
     {"allreduce", "flagged two-shot", Waits::two_hops, Cut::slice,
      count_pushed<FlaggedTwoShot<FloatSum>, no_root, 4, Cut::slice>},
@@ -115,12 +115,15 @@ constexpr std::array<Protocol, 15> protocol_table{{
     {"allreduce", "multicast by element", Waits::multicast_barriers, Cut::slice, count_multicast<MultimemScalarLoop>},
     {"allreduce", "scalars of mulsum", Waits::one_hop, Cut::message, count_scalars},
     {"reduce", "flagged", Waits::one_hop, Cut::message, count_pushed<FlaggedReduce<FloatSum>, 0, 2>},
-    {"reduce", "sliced", Waits::barriers, Cut::slice, count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0>},
+    {"reduce", "sliced", Waits::barriers, Cut::slice,
+     count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0, RootFolds::nothing>},
+    {"reduce", "pulled by the root", Waits::barriers, Cut::message,
+     count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0, RootFolds::everything>},
     {"reduce", "one-shot", Waits::barriers, Cut::message, count_pushed<OneShot<FloatSum>, 0, 1>},
-    {"reduce", "multicast", Waits::multicast_barriers, Cut::slice,
-     count_sliced<MultimemReduce<FloatSum, Emulated>, 0, true>},
+    {"reduce", "multicast", Waits::multicast_barriers, Cut::slice, count_sliced<MultimemReduce<FloatSum, Emulated>, 0>},
     {"alltoallv", "flagged", Waits::one_hop, Cut::slice, count_relayed<FlaggedAlltoallv, 2>},
-    {"alltoallv", "direct", Waits::barriers, Cut::slice, count_direct},
+    {"alltoallv", "direct", Waits::barriers, Cut::slice, count_direct<false>},
+    {"alltoallv", "direct, pulled", Waits::barriers, Cut::slice, count_direct<true>},
     {"alltoallv", "staged", Waits::barriers, Cut::slice, count_relayed<StagedAlltoallv, 1>},
 }};
 

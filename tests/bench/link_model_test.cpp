@@ -30,10 +30,12 @@ std::vector<Formula> formulas(double n) {
           {"allreduce", "scalars of mulsum", 0, 16 * (n - 1)},
           {"reduce", "flagged", 2 * (n - 1), 0},
           {"reduce", "sliced", 1, 2 * barrier},
+          {"reduce", "pulled by the root", n - 1, 2 * barrier},
           {"reduce", "one-shot", n - 1, barrier},
           {"reduce", "multicast", 1 + 1 / n, 2 * barrier},
           {"alltoallv", "flagged", 2 * (n - 1) / n, 0},
           {"alltoallv", "direct", (n - 1) / n, 2 * barrier + 32 * (n - 1)},
+          {"alltoallv", "direct, pulled", (n - 1) / n, 2 * barrier + 32 * (n - 1)},
           {"alltoallv", "staged", (n - 1) / n, barrier}};
 }
 
