@@ -100,7 +100,11 @@ class Execution:
         seconds = round(time.monotonic() - started, 2)
         row = {"name": PERF_ROW, "run_name": PERF_ROW, "run_type": "iteration", "iterations": 1}
         row |= {"real_time": seconds, "cpu_time": seconds, "time_unit": "s"}
-        context = {"date": time.strftime("%Y-%m-%dT%H:%M:%S%z"), "command": f"all_reduce_perf {PERF_FLAGS}"}
+        context = {
+            "date": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+            "collrun_format": "1",
+            "command": f"all_reduce_perf {PERF_FLAGS}",
+        }
         write_lean({"context": context, "benchmarks": [row]}, self.path_of("perf"))
 
     def run_team(self) -> None:
