@@ -15,7 +15,7 @@ constexpr std::uint64_t perf_seed = 1;
 /// Each place is a call that the plugin prepares and may keep state for.
 constexpr std::uint64_t max_places = 1024;
 
-class Stopwatch {
+class LoopClock {
  public:
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -86,7 +86,7 @@ double RankLoops::iterate(bool may_wait) {
     if (options_.timeout_seconds > 0) link_.beat();
     if (blocking != Blocking::wait_and_meet_untimed) continue;
     wait();
-    const Stopwatch meeting;
+    const LoopClock meeting;
     meet_();
     untimed += meeting.seconds();
   }
@@ -102,7 +102,7 @@ LoopTimes RankLoops::time(const CallSpec& call) {
   std::unique_ptr<Graph> graph = options_.graph_replays > 0 ? instance_.capture([this] { iterate(false); }) : nullptr;
   meet_();
 
-  const Stopwatch loop;
+  const LoopClock loop;
   const double untimed = graph ? 0 : iterate(true);
   for (int replay = 0; replay < options_.graph_replays; ++replay) graph->replay();
   const double queueing = loop.seconds();
