@@ -128,7 +128,7 @@ FileTexts project_files(const Language& language, const std::string& name) {
   FileTexts files{{"README.md", fill_blanks(starters / "README.md.in", values)}};
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(starters / language.name, error)) {
-    files[entry.path().filename()] = fill_blanks(entry.path(), values);
+    if (entry.is_regular_file()) files[entry.path().filename()] = fill_blanks(entry.path(), values);
   }
   if (!files.contains(std::string(language.kernel_file))) {
     fail_for_starter(starters / language.name / language.kernel_file);

@@ -14,7 +14,8 @@ function(collrun_add_plugin name)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin_exports.map")
   add_library(${name} MODULE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE collrun::sdk ${arg_LIBRARIES})
-  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,defs")
+  # LINKER: would split the path at a comma.
+  target_link_options(${name} PRIVATE "SHELL:-Xlinker \"--version-script=${exports}\"" "LINKER:-z,defs")
   set_target_properties(${name} PROPERTIES
     PREFIX lib
     SUFFIX .so

@@ -19,7 +19,7 @@ class New(UserTest):
         self.assert_validates(self.build("all") / "liball_plugin.so")
 
     def test_the_prefix_stays_text_in_the_project(self) -> None:
-        self.collrun = self.install().rename(self.folder / "it's @NAME@ (1) & é") / "bin/collrun"
+        self.collrun = self.install().rename(self.folder / "it's @NAME@ (1), & é") / "bin/collrun"
         self.new("mine")
         self.assert_validates(self.build("mine") / "libmine.so")
 
