@@ -4,23 +4,16 @@ import re
 import subprocess
 from pathlib import Path
 
+from cpu_race import cpu_report
 from machine import RANKS
 from parts import RACE_RANKS
 from plot import speed_up_plot
 from races import Results
 from saved_runs import GIB, KIB, MIB, SuiteError, size_text
+from tables import microseconds, table
 from targets import COLLECTIVES, Status, Verdict, all_targets, plain_call
 
 SHOWN_SIZES = (8, KIB, 16 * KIB, 128 * KIB, MIB, 16 * MIB, 256 * MIB, GIB)
-
-
-def table(header: str, alignment: str, rows: list[list[str]]) -> str:
-    rules = "|".join("--:" if side == "r" else "---" for side in alignment)
-    return "\n".join([f"| {header} |", f"|{rules}|", *(f"| {' | '.join(row)} |" for row in rows)])
-
-
-def microseconds(value: float | None) -> str:
-    return "" if value is None else f"{value:.{2 if value < 10 else 1 if value < 1000 else 0}f}"
 
 
 def verdict_cell(verdict: Verdict) -> str:
@@ -102,6 +95,8 @@ def update_readme(bench: Path, folder: Path, link_model: Path) -> None:
         "times": times_table(shared, apart),
         "ranks": ranks_table(shared),
     }
+    if any(folder.glob("cpu_*.json")):
+        sections["cpu"] = cpu_report(str(folder / "cpu"))[0]
     if link_model.is_file():
         sections["link-model"] = subprocess.check_output([link_model], text=True).strip()
     else:

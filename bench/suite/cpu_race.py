@@ -1,0 +1,131 @@
+"""usage: cpu_race.py OUTPUT_PREFIX
+
+Prints the runs of against_mpi.sh as Markdown, with each target beside its figure. Exits with 8 if one is missed.
+"""
+
+import re
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from saved_runs import KIB, MIB, Run, SuiteError, read_json, read_run, size_text, write_lean
+from tables import microseconds, table
+from targets import COLLECTIVES, powers_of_two
+
+MPI_RUNS = ("mpi_single_copy", "mpi_two_copies", "mpi_coll_sm")
+MPI = "mpi_baseline.default"
+LEAST_MEANS = {"allreduce": 2.5, "reduce": 1.5, "alltoallv": 1.5}
+LEAST_SPEED_UP = 0.98
+LEAST_REPETITIONS = 9
+GROWTH_SIZES, MOST_GROWTH = (32 * MIB, 320 * MIB), 12
+TABLE_SIZES = (8, 32, 256, 2 * KIB, 16 * KIB, 128 * KIB, MIB, 8 * MIB, 64 * MIB)
+
+
+class Duel(NamedTuple):
+    """Microseconds, from one run."""
+
+    ours: float
+    mpi: float
+
+    @property
+    def speed_up(self) -> float:
+        return self.mpi / self.ours
+
+
+def complete_run(prefix: str, name: str) -> Run:
+    path = Path(f"{prefix}_{name}.json")
+    run = read_run(path)
+    if run.failures or "incomplete" in run.context or "rewritten" not in str(run.context.get("timing")):
+        raise SuiteError(f"{path} is no complete, correct run on rewritten buffers. Run against_mpi.sh again.")
+    return run
+
+
+def times_in(run: Run, collective: str, size: int) -> dict[bool, float]:
+    """By whether they are MPI's."""
+    return {
+        algorithm == MPI: median.microseconds
+        for call, medians in run.medians.items()
+        if (call.collective, call.size, call.ranks, call.type, call.keys) == (collective, size, 2, "float", "")
+        for algorithm, median in medians.items()
+        if median.repetitions >= LEAST_REPETITIONS and (algorithm == MPI or algorithm.endswith(".auto"))
+    }
+
+
+def lacking(collective: str, size: int) -> SuiteError:
+    return SuiteError(f"the runs lack a time for {collective} at {size_text(size)}. Run against_mpi.sh with no flags.")
+
+
+def closest_duels(runs: list[Run], collective: str) -> dict[int, Duel]:
+    """At each size, that of the run in which MPI did best against us. Times of different runs are never compared."""
+    duels = {}
+    for size in powers_of_two(32 if collective == "alltoallv" else 8, 64 * MIB):  # A smaller one moves nothing.
+        times = [times_in(run, collective, size) for run in runs]
+        found = [Duel(pair[False], pair[True]) for pair in times if len(pair) == 2]
+        if not found:
+            raise lacking(collective, size)
+        duels[size] = min(found, key=lambda duel: duel.speed_up)
+    return duels
+
+
+def growth_of(run: Run, collective: str) -> float:
+    small, large = (times_in(run, collective, size).get(False) for size in GROWTH_SIZES)
+    if small is None or large is None:
+        raise lacking(collective, GROWTH_SIZES[small is not None])
+    return large / small
+
+
+def cpu_report(prefix: str) -> tuple[str, bool]:
+    """The text, and whether every target is met."""
+    runs, growth_run = [complete_run(prefix, name) for name in MPI_RUNS], complete_run(prefix, "growth")
+    duels = {collective: closest_duels(runs, collective) for collective in COLLECTIVES}
+    verdicts = []
+    for collective, by_size in duels.items():
+        speed_ups = {size: duel.speed_up for size, duel in by_size.items()}
+        mean, worst = geometric_mean(speed_ups.values()), min(speed_ups, key=speed_ups.__getitem__)
+        least, bound, growth = speed_ups[worst], LEAST_MEANS[collective], growth_of(growth_run, collective)
+        verdicts += [
+            (f"{collective}, geometric mean", f"{bound}x Open MPI", f"{mean:.2f}x", mean >= bound),
+            (f"{collective}, worst size", f"{LEAST_SPEED_UP}x Open MPI", f"{least:.2f}x at {size_text(worst)}", least >= LEAST_SPEED_UP),
+            (f"{collective}, 320 MiB over 32 MiB", f"at most {MOST_GROWTH}x the time", f"{growth:.1f}x", growth <= MOST_GROWTH),
+        ]
+    targets = [[subject, goal, f"{figure}, {'met' if met else '**missed**'}"] for subject, goal, figure, met in verdicts]
+
+    def cells(duel: Duel | None) -> list[str]:
+        return [microseconds(duel.ours), microseconds(duel.mpi), f"{duel.speed_up:.2f}x"] if duel else [""] * 3
+
+    times = [[size_text(size), *(cell for name in COLLECTIVES for cell in cells(duels[name].get(size)))] for size in TABLE_SIZES]
+    facts = {key: re.sub(r"[^\w .,-]", "", str(value)) for key, value in runs[0].context.items()}
+    parts = [
+        f"**{facts.get('device_name')}**, {facts.get('sharing')}, against {facts.get('mpi_version')}. Microseconds per call:",
+        table(" | ".join(["size", *(f"{name} | MPI | speed-up" for name in COLLECTIVES)]), "r" * 10, times),
+        table("`auto` | target | figure", "lll", targets),
+    ]
+    return "\n\n".join(parts), all(verdict[-1] for verdict in verdicts)
+
+
+def annotate(path: Path, version: str, settings: str) -> None:
+    """collrun records neither of these."""
+    file = read_json(path)
+    file["context"] |= {"mpi_version": version, "mpi_settings": settings}
+    write_lean(file, path)
+
+
+def main() -> int:
+    match sys.argv[1:]:
+        case ["--annotate", path, version, settings]:
+            annotate(Path(path), version, settings)
+            return 0
+        case [prefix] if not prefix.startswith("-"):
+            text, met = cpu_report(prefix)
+            print(text)
+            return 0 if met else 8
+    print(__doc__, file=sys.stderr)
+    return 6
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (SuiteError, OSError) as error:
+        sys.exit(f"cpu_race.py: {error}")
