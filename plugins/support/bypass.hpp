@@ -24,6 +24,8 @@ class BypassRule {
 
   [[nodiscard]] kernels::Bypass for_call(const collrun_call& call, std::uint64_t call_bytes) const {
     if (!applies_to(call_bytes)) return {};
+    // By now the start of my own result will have left the cache before I read it.
+    if (call_bytes >= 4 * beyond_cache_bytes) return {.from_bytes = kib};
     return {.from_bytes = kib, .own = call.receive->allocation->local, .own_bytes = call.receive->allocation->bytes};
   }
 

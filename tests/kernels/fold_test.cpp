@@ -89,6 +89,7 @@ TEST(Fold, floats_round_once_and_keep_the_nan_and_zero_rules) {
 
 TEST(Fold, plain_operators_agree_with_the_modified_ones) {
   expect_folds(loops_of<Sum<BFloat16>>(), {bfloat16}, {Fold::sum});
+  expect_folds(loops_of<Sum<float>>(), {float32}, {Fold::sum});
   expect_folds(loops_of<Min<double>>(), {float64}, {Fold::min});
   expect_folds(loops_of<Max<std::int16_t>>(), {int16}, {Fold::max});
   expect_folds(loops_of<BitAnd<std::int16_t>>(), {int16}, {Fold::bit_and});
@@ -137,7 +138,7 @@ void expect_bypassing_stores(const std::vector<std::byte>& expected, std::uint64
   }
 }
 
-template <class T>
+template <class Op>
 void expect_bypassing_sum_and_copy(const NumberType& type) {
   for (const std::uint64_t count : {1, 15, 64, 1103}) {
     const Inputs inputs = random_inputs(type, 3, count, 1);
@@ -145,7 +146,7 @@ void expect_bypassing_sum_and_copy(const NumberType& type) {
     for (int rank = 0; rank < 3; ++rank) send.write(rank, 0, inputs[rank]);
     const PeerTable sources = send.table(0);
     expect_bypassing_stores(expected_result(type, Fold::sum, inputs), type.bytes, [&](auto lane, auto targets) {
-      fold_span(lane, {}, ScaledSum<T>{}, PeerPointers{sources.of, 3}, targets, count);
+      fold_span(lane, {}, Op{}, PeerPointers{sources.of, 3}, targets, count);
     });
     expect_bypassing_stores(inputs[0], type.bytes, [&](auto lane, auto targets) {
       copy_span(lane, {}, sources.of[0], targets, count * type.bytes);
@@ -154,9 +155,9 @@ void expect_bypassing_sum_and_copy(const NumberType& type) {
 }
 
 TEST(Bypass, folds_and_copies_reach_every_destination_from_any_place_in_a_line) {
-  expect_bypassing_sum_and_copy<std::uint8_t>(uint8);
-  expect_bypassing_sum_and_copy<Half>(half);
-  expect_bypassing_sum_and_copy<float>(float32);
+  expect_bypassing_sum_and_copy<ScaledSum<std::uint8_t>>(uint8);
+  expect_bypassing_sum_and_copy<ScaledSum<Half>>(half);
+  expect_bypassing_sum_and_copy<Sum<float>>(float32);
 }
 
 // One lane of a huge grid touches few pages, so this needs address space and not memory.

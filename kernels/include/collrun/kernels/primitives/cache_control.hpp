@@ -40,7 +40,8 @@ inline std::size_t bytes_before_next_line(const void* address) {
 }
 
 /// Fetches lines for stores that are likely to come. It changes no byte, and does not wait.
-inline void claim_lines(const std::byte* first, std::uint64_t bytes) {
+inline void claim_lines(const void* address, std::uint64_t bytes) {
+  const auto* const first = static_cast<const std::byte*>(address);
   constexpr std::uint64_t most_bytes = 64 * cpu_line_bytes;
   for (std::uint64_t at = 0; at < smaller(bytes, most_bytes); at += cpu_line_bytes) {
 #ifdef __x86_64__

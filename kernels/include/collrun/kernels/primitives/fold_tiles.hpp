@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "collrun/kernels/primitives/cache_control.hpp"
+#include "collrun/kernels/primitives/float_sum.hpp"
 #include "collrun/kernels/primitives/pack.hpp"
 
 namespace collrun::kernels {
@@ -13,16 +13,6 @@ inline namespace COLLRUN_TARGET {
 
 /// Of accumulators.
 inline constexpr std::size_t tile_bytes = 1024;
-
-/// Sources and destinations as plain arrays, so that each operator's loops are compiled once for all kernels.
-struct TileJob {
-  const std::byte* sources[max_ranks];
-  std::byte* destinations[max_ranks];
-  int source_count;
-  int destination_count;
-  std::uint64_t count;
-  int bypassing_count = 0;  ///< The first destinations, whose stores bypass the cache.
-};
 
 /// Converts one element at a time, in loops that are left to the vectoriser.
 template <Element T>
@@ -158,8 +148,12 @@ template <Operator Op>
 template <Operator Op>
 void fold_tiles(const Op& op, const TileJob& job) {
 #ifdef __x86_64__
-  // Every processor with AVX2 has F16C.
-  if (__builtin_cpu_supports("avx2")) return fold_tiles_avx2(op, job);
+  if constexpr (std::same_as<Op, Sum<float>>) {
+    if (FloatSum::takes(job)) return FloatSum::run(job);
+  } else {
+    // Every processor with AVX2 has F16C.
+    if (__builtin_cpu_supports("avx2")) return fold_tiles_avx2(op, job);
+  }
 #endif
   fold_tiles_portable(op, job);
 }
