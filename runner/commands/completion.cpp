@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/failure.hpp"
 #include "base/text.hpp"
 #include "build_facts.hpp"
 #include "catalog/locate.hpp"
