@@ -119,7 +119,7 @@ class Visitor::RankVisit {
         checked_.check_results();
       }
       world_.link().beat();
-      return timer.take_seconds();
+      return timer.take_mean() * static_cast<double>(calls);
     };
     // A check leaves other lines in the caches than these steps do.
     time_calls(1);
