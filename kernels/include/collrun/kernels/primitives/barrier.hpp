@@ -4,6 +4,9 @@
 //   at least that epoch; sync the group.
 // Safe: a word has one writer, which is at most one barrier ahead. The epoch lives in the device's memory, so a
 //   replayed graph goes on counting, and each block has its own, so grids may differ from call to call.
+//
+// Up to 4 ranks of the CPU's engine alternate between two words, each in a cache line of its own. Nobody polls the idle
+// one, so its writer can claim it in advance, and a signal then crosses between the cores once and not twice.
 #pragma once
 
 #include "collrun/kernels/primitives/pointers.hpp"
@@ -52,6 +55,11 @@ class PeerBarrier {
   /// The signal does not wait for the epoch to load: it carries a guess, read while the previous kernel may still run.
   /// A wrong guess is too low, so it lets no peer through, and the right number follows it.
   [[nodiscard]] COLLRUN_DEVICE bool enter() {
+    // A wrong guess would spoil the word that a peer may still be polling, and the right number would not follow there.
+    if (alternates()) {
+      await_previous(group_);
+      return sync();
+    }
     const std::uint32_t guess = knows_epoch_ ? epoch_ : number_of(load_word<false>(&own_->epoch));
     const auto signal = [this](std::uint32_t number) {
       for_my_peers([&](const Link& link) { send_boundary_signal(group_, link.outgoing, number); });
@@ -89,6 +97,8 @@ class PeerBarrier {
   }
 
  private:
+  static constexpr int words_per_line = 8;
+
   /// The two words that I share with the peer at some distance after me.
   struct Link {
     int distance;
@@ -99,10 +109,21 @@ class PeerBarrier {
 
   COLLRUN_DEVICE BarrierState& state(int rank) const { return *reinterpret_cast<BarrierState*>(states_[rank]); }
 
+  COLLRUN_DEVICE bool alternates() const {
+    return !on_gpu && !MemoryOf<G>::uses_packs && 2 * states_.size() * words_per_line <= max_ranks;
+  }
+
+  COLLRUN_DEVICE int first_word_of(int sender) const { return alternates() ? 2 * sender * words_per_line : sender; }
+
+  COLLRUN_DEVICE Word* word_for(Word* first, std::uint32_t epoch) const {
+    return alternates() && epoch % 2 != 0 ? first + words_per_line : first;
+  }
+
   COLLRUN_DEVICE Link link_at(int distance) const {
     const int after = rank_ + smaller(distance, states_.size());
     const int peer = after < states_.size() ? after : after - states_.size();
-    return {distance, peer, settled(&state(peer).arrived[rank_]), settled(&own_->arrived[peer])};
+    return {distance, peer, settled(&state(peer).arrived[first_word_of(rank_)]),
+            settled(&own_->arrived[first_word_of(peer)])};
   }
 
   COLLRUN_DEVICE void for_my_peers(const auto& action) const {
@@ -118,7 +139,8 @@ class PeerBarrier {
   COLLRUN_DEVICE void arrive(bool publishes) {
     if (first_.distance == 1) store_word(&own_->epoch, make_word(epoch_));
     for_my_peers([&](const Link& link) {
-      publishes ? send_signal(group_, link.outgoing, epoch_) : send_boundary_signal(group_, link.outgoing, epoch_);
+      Word* const word = word_for(link.outgoing, epoch_);
+      publishes ? send_signal(group_, word, epoch_) : send_boundary_signal(group_, word, epoch_);
     });
   }
 
@@ -126,9 +148,13 @@ class PeerBarrier {
   COLLRUN_DEVICE bool wait() const {
     bool arrived = true;
     for_my_peers([&](const Link& link) {
-      arrived = arrived && (is_exit ? wait_for_exit_signal(group_, watch_, link.incoming, epoch_, link.peer)
-                                    : wait_for_signal(group_, watch_, link.incoming, epoch_, link.peer));
+      Word* const word = word_for(link.incoming, epoch_);
+      arrived = arrived && (is_exit ? wait_for_exit_signal(group_, watch_, word, epoch_, link.peer)
+                                    : wait_for_signal(group_, watch_, word, epoch_, link.peer));
     });
+#ifndef __CUDACC__
+    if (alternates()) for_my_peers([this](const Link& link) { claim_lines(word_for(link.outgoing, epoch_ + 1), 1); });
+#endif
     return group_.sync_and(arrived);
   }
 
