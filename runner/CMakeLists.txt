@@ -33,6 +33,8 @@ install(FILES completion/collrun.bash DESTINATION share/bash-completion/completi
 install(FILES completion/collrun.zsh DESTINATION share/zsh/site-functions RENAME _collrun)
 install(FILES completion/collrun.fish DESTINATION share/fish/vendor_completions.d)
 
+include(page/embed.cmake)
+
 # Only filling and checking buffers is hot. The rest compiles several times faster with little optimisation.
 target_compile_options(collrun_runner PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
 set_source_files_properties(validate/cpu_painter.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")

@@ -9,6 +9,8 @@ namespace collrun::runner {
 int run_command(const std::vector<std::string>& words);
 int check_command(const std::vector<std::string>& words);
 int tune_command(const std::vector<std::string>& words);
+int compare_command(const std::vector<std::string>& words);
+int report_command(const std::vector<std::string>& words);
 int completion_command(const std::vector<std::string>& words);
 int list_command(const std::vector<std::string>& words);
 int new_command(const std::vector<std::string>& words);

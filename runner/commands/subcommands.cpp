@@ -27,6 +27,8 @@ constexpr std::array subcommands{
     Subcommand{"list", list_command, "Show the plugins, their algorithms and their options"},
     Subcommand{"check", check_command, "Try hard to break a kernel"},
     Subcommand{"tune", tune_command, "Find the fastest algorithm and options for each size"},
+    Subcommand{"compare", compare_command, "Judge the change between two result files, or two algorithms"},
+    Subcommand{"report", report_command, "Draw result files as one HTML page"},
     Subcommand{"new", new_command, "Write a plugin project to start from"},
     Subcommand{"completion", completion_command, "Print the completion script for a shell"},
 };

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "base/text.hpp"
 #include "collectives/collective.hpp"
+#include "plan/case_name.hpp"
 #include "plan/command_line.hpp"
 
 namespace collrun::runner {
@@ -54,12 +54,10 @@ std::string name_tail(const CallSpec& call, const NameKeys& keys) {
 }  // namespace
 
 std::string case_name(const Case& one, const TrafficChoice& traffic) {
-  static const std::set<std::string> own_keys{"bytes",  "group", "layout", "matrix", "memory",
-                                              "offset", "ranks", "root",   "scalar", "spread"};
   NameKeys keys = call_keys(one.call, traffic);
   if (one.group >= 0) keys["group"] = std::to_string(one.group);
   for (const auto& [option, value] : one.variant->changed()) {
-    keys[own_keys.contains(option) ? "option." + option : option] = value;
+    keys[is_runner_key(option) ? "option." + option : option] = value;
   }
   return fmt::format("{}/{}/{}/bytes:{}", one.call.collective->name, one.variant->algorithm().full_name(),
                      name_tail(one.call, keys), one.swept_bytes);
