@@ -33,6 +33,13 @@ class Duel(NamedTuple):
         return self.mpi / self.ours
 
 
+class Finding(NamedTuple):
+    subject: str
+    goal: str
+    figure: str
+    met: bool
+
+
 def complete_run(prefix: str, name: str) -> Run:
     path = Path(f"{prefix}_{name}.json")
     run = read_run(path)
@@ -75,33 +82,45 @@ def growth_of(run: Run, collective: str) -> float:
     return large / small
 
 
+def findings(collective: str, duels: dict[int, Duel], growth: float) -> list[Finding]:
+    worst = min(duels, key=lambda size: duels[size].speed_up)
+    mean, least = geometric_mean(duel.speed_up for duel in duels.values()), duels[worst].speed_up
+    bound, at_worst = LEAST_MEANS[collective], f"{least:.2f}x at {size_text(worst)}"
+    sizes = " over ".join(size_text(size) for size in reversed(GROWTH_SIZES))
+    return [
+        Finding(f"{collective}, geometric mean", f"{bound}x Open MPI", f"{mean:.2f}x", mean >= bound),
+        Finding(f"{collective}, worst size", f"{LEAST_SPEED_UP}x Open MPI", at_worst, least >= LEAST_SPEED_UP),
+        Finding(f"{collective}, {sizes}", f"at most {MOST_GROWTH}x the time", f"{growth:.1f}x", growth <= MOST_GROWTH),
+    ]
+
+
+def times_table(duels: dict[str, dict[int, Duel]]) -> str:
+    def cells(duel: Duel | None) -> list[str]:
+        return [microseconds(duel.ours), microseconds(duel.mpi), f"{duel.speed_up:.2f}x"] if duel else [""] * 3
+
+    rows = [
+        [size_text(size), *(cell for by_size in duels.values() for cell in cells(by_size.get(size)))]
+        for size in TABLE_SIZES
+    ]
+    header = " | ".join(["size", *(f"{collective} | MPI | speed-up" for collective in duels)])
+    return table(header, "r" * len(rows[0]), rows)
+
+
 def cpu_report(prefix: str) -> tuple[str, bool]:
     """The text, and whether every target is met."""
     runs, growth_run = [complete_run(prefix, name) for name in MPI_RUNS], complete_run(prefix, "growth")
     duels = {collective: closest_duels(runs, collective) for collective in COLLECTIVES}
-    verdicts = []
-    for collective, by_size in duels.items():
-        speed_ups = {size: duel.speed_up for size, duel in by_size.items()}
-        mean, worst = geometric_mean(speed_ups.values()), min(speed_ups, key=speed_ups.__getitem__)
-        least, bound, growth = speed_ups[worst], LEAST_MEANS[collective], growth_of(growth_run, collective)
-        verdicts += [
-            (f"{collective}, geometric mean", f"{bound}x Open MPI", f"{mean:.2f}x", mean >= bound),
-            (f"{collective}, worst size", f"{LEAST_SPEED_UP}x Open MPI", f"{least:.2f}x at {size_text(worst)}", least >= LEAST_SPEED_UP),
-            (f"{collective}, 320 MiB over 32 MiB", f"at most {MOST_GROWTH}x the time", f"{growth:.1f}x", growth <= MOST_GROWTH),
-        ]
-    targets = [[subject, goal, f"{figure}, {'met' if met else '**missed**'}"] for subject, goal, figure, met in verdicts]
-
-    def cells(duel: Duel | None) -> list[str]:
-        return [microseconds(duel.ours), microseconds(duel.mpi), f"{duel.speed_up:.2f}x"] if duel else [""] * 3
-
-    times = [[size_text(size), *(cell for name in COLLECTIVES for cell in cells(duels[name].get(size)))] for size in TABLE_SIZES]
-    facts = {key: re.sub(r"[^\w .,-]", "", str(value)) for key, value in runs[0].context.items()}
+    found = [each for name in COLLECTIVES for each in findings(name, duels[name], growth_of(growth_run, name))]
+    targets = [[each.subject, each.goal, f"{each.figure}, {'met' if each.met else '**missed**'}"] for each in found]
+    device, sharing, version = (
+        re.sub(r"[^\w .,-]", "", str(runs[0].context.get(key))) for key in ("device_name", "sharing", "mpi_version")
+    )
     parts = [
-        f"**{facts.get('device_name')}**, {facts.get('sharing')}, against {facts.get('mpi_version')}. Microseconds per call:",
-        table(" | ".join(["size", *(f"{name} | MPI | speed-up" for name in COLLECTIVES)]), "r" * 10, times),
+        f"**{device}**, {sharing}, against {version}. Microseconds per call:",
+        times_table(duels),
         table("`auto` | target | figure", "lll", targets),
     ]
-    return "\n\n".join(parts), all(verdict[-1] for verdict in verdicts)
+    return "\n\n".join(parts), all(each.met for each in found)
 
 
 def annotate(path: Path, version: str, settings: str) -> None:

@@ -74,7 +74,8 @@ inline Support supports_reduction(const collrun_shape& shape) {
   MPI_Datatype type = mpi_type(shape.type);
   if (type == MPI_DATATYPE_NULL) return Support::no("MPI cannot reduce " + std::string(type_name(shape.type)));
   if (mpi_op(shape.op) == MPI_OP_NULL) return Support::no("MPI has no op for " + std::string(op_name(shape.op)));
-  if (find_op(shape.op)->is_bitwise && find_type(shape.type)->is_float()) return Support::no("MPI's bitwise ops take only integers");
+  if (find_op(shape.op)->is_bitwise && find_type(shape.type)->is_float())
+    return Support::no("MPI's bitwise ops take only integers");
   if (shape.op != COLLRUN_OP_SUM || shape.element_bytes > 2) return Support::yes();
 
   int started = 0;

@@ -11,6 +11,8 @@ find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND AND TARGET collrun)
   add_test(NAME Suite.plans_runs_and_judges
            COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/suite_test.py")
-  set_tests_properties(Suite.plans_runs_and_judges PROPERTIES LABELS bench TIMEOUT 600
+  add_test(NAME Suite.judges_the_race_against_mpi
+           COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/cpu_race_test.py")
+  set_tests_properties(Suite.plans_runs_and_judges Suite.judges_the_race_against_mpi PROPERTIES LABELS bench TIMEOUT 600
     ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/bench/suite;COLLRUN=$<TARGET_FILE:collrun>")
 endif()
