@@ -56,7 +56,7 @@ endif()
 
 if(COLLRUN_HAS_NCCL)
   target_sources(collrun_runner PRIVATE world/nccl/communicators.cpp world/nccl/library.cpp world/nccl/window_pointers.cu)
-  target_include_directories(collrun_runner SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
+  target_link_libraries(collrun_runner PRIVATE NCCL::headers)
 else()
   target_sources(collrun_runner PRIVATE world/without_nccl.cpp)
 endif()
