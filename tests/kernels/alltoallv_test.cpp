@@ -177,6 +177,22 @@ TEST(Alltoallv, a_hot_pair_is_shared_by_its_two_ends_and_gets_most_of_their_lane
   }
 }
 
+TEST(Alltoallv, dealt_warps_all_start_just_after_a_hot_leg) {
+  constexpr std::uint64_t hot = 1 << 20;
+  std::mt19937 random(1);
+  const Traffic call({{100, 100, hot}, {100, 100, 100}, {100, 100, 100}}, dealt, -1, random);
+  const auto ends_of = [&](int rank) {
+    DirectArgs args{.peers = {.rank = rank}};
+    plan_direct(args, call.routes[rank], {.shared_above = hot / 2}, 32, {.tickets_offset = 64, .from_leg_bytes = 0});
+    std::vector<std::uint32_t> ends(6);
+    for (int leg = 0; leg < 6; ++leg) ends[leg] = args.legs[leg].end_crew;
+    return ends;
+  };
+  EXPECT_EQ(ends_of(0), (std::vector<std::uint32_t>{0, 0, 0, 32, 32, 32}));
+  EXPECT_EQ(ends_of(1), (std::vector<std::uint32_t>{10, 10, 20, 20, 30, 30}));
+  EXPECT_EQ(ends_of(2), (std::vector<std::uint32_t>{0, 0, 32, 32, 32, 32}));
+}
+
 TEST(Alltoallv, the_memory_policy_hears_of_every_byte_once) {
   const Shape shape{2, 2, 6};
   std::mt19937 random(1);

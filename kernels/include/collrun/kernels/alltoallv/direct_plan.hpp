@@ -45,6 +45,8 @@ inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const D
   const auto ranks = static_cast<int>(routes.size());
   std::uint64_t total = 0;
   std::uint32_t busy_legs = 0;
+  std::uint64_t longest = 0;
+  int after_longest = 0;
   for (int index = 0; index < 2 * ranks; ++index) {
     const Route& route = routes[peer_of_leg(index, args.peers.rank, ranks)];
     const Span pair = index % 2 == 0 ? route.send : route.receive;
@@ -54,9 +56,18 @@ inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const D
     const std::uint64_t moved = moved_part(args.legs[index], index % 2 != 0).count;
     total += moved;
     busy_legs += moved != 0 ? 1 : 0;
+    if (moved > longest) {
+      longest = moved;
+      after_longest = (index + 1) % (2 * ranks);
+    }
   }
   if (busy_legs != 0 && total / busy_legs >= dealing.from_leg_bytes) {
     for (int index = 0; index < 2 * ranks; ++index) args.legs[index].tickets = dealing.tickets_offset / 4 + index;
+    // A leg that dominates comes last in every warp's ring. If it came first, they would all then tour finished legs.
+    if (longest > total / 4 * 3) {
+      for (int index = after_longest; index < 2 * ranks; ++index) args.legs[index].end_crew = crews;
+      return;
+    }
   }
   if (crews <= 2 * busy_legs) return;
 
