@@ -54,7 +54,7 @@ void add_trial_flags(Flags& flags, CheckPlan& plan) {
                 plan.repeats = static_cast<std::uint64_t>(parse_integer(text, "--repeat", 1, 1'000'000));
               });
   flags.value("--trial-time", "SECONDS",
-              "A trial that takes longer at one rank count is incomplete. Default: 10; thorough, 600",
+              "A trial that takes longer at one rank count is incomplete. Default: 30; thorough, 600",
               [&plan](const std::string& text) { plan.trial_seconds = parse_real(text, "--trial-time", 0.001, 1e7); });
 }
 
@@ -63,7 +63,7 @@ void finish_plan(CheckPlan& plan) {
     fail(Exit::usage, "--ranks and --rank-counts each set the ranks. Use one of them.");
   }
   if (plan.trials.empty()) plan.trials.assign(all_trials().begin(), all_trials().end());
-  if (plan.trial_seconds == 0) plan.trial_seconds = plan.thorough ? 600 : 10;
+  if (plan.trial_seconds == 0) plan.trial_seconds = plan.thorough ? 600 : 30;
 }
 
 void print_current_failure(Findings& findings) {
