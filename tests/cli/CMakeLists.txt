@@ -5,4 +5,5 @@ if(COLLRUN_BUILD_RUNNER)
                    outputs_test.cpp run_test.cpp traffic_test.cpp
                    LIBRARIES collrun_test_support nlohmann_json::nlohmann_json LABELS cli)
   target_compile_definitions(cli_tests PRIVATE COLLRUN_CMAKE="${CMAKE_COMMAND}")
+  add_dependencies(cli_tests sound_plain)
 endif()
