@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "check/player.hpp"
+#include "supervise/link.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -37,11 +38,14 @@ Arena::Arena(World& world, Herald herald)
   world.each_rank([&](Rank& rank) { meddlers_[rank.slot()] = make_meddler(world, rank); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
 Arena::~Arena() {
   if (std::uncaught_exceptions() > 0) return;
-  world_.link().step("freeing the buffers");
-  free_buffers();
-  world_.each_rank([&](Rank& rank) { meddlers_[rank.slot()].reset(); });
+  run_or_die(world_.link(), Blame::step, [this] {
+    world_.link().step("freeing the buffers");
+    free_buffers();
+    world_.each_rank([&](Rank& rank) { meddlers_[rank.slot()].reset(); });
+  });
 }
 
 void Arena::free_buffers() {

@@ -29,6 +29,7 @@ class Arena {
   Arena(World& world, Herald herald);
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
   ~Arena();
 
   /// On a new instance, so that the result depends on no earlier attempt.

@@ -6,6 +6,7 @@
 #include "base/mix.hpp"
 #include "collectives/collective.hpp"
 #include "measure/common_start.hpp"
+#include "supervise/link.hpp"
 #include "validate/call_pattern.hpp"
 #include "validate/checked_call.hpp"
 #include "validate/diagnosis.hpp"
@@ -148,8 +149,9 @@ Batch Batch::of(const CallSpec& call, bool on_gpu, std::uint64_t graph_replays) 
 
 Visitor::Visitor(Stage& stage) : stage_(stage) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
 Visitor::~Visitor() {
-  if (std::uncaught_exceptions() == 0) leave();
+  if (std::uncaught_exceptions() == 0) run_or_die(stage_.world().link(), Blame::step, [this] { leave(); });
 }
 
 VisitResult Visitor::visit(const Case& one, const VisitPlan& plan) {

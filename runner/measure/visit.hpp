@@ -44,6 +44,7 @@ class Visitor {
   explicit Visitor(Stage& stage);
   Visitor(const Visitor&) = delete;
   Visitor& operator=(const Visitor&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): run_or_die catches everything
   ~Visitor();
 
   /// The case's variant must be admitted, and stay so until `leave`.

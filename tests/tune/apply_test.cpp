@@ -96,7 +96,7 @@ TEST(Tuning, warns_of_other_hardware_another_rank_count_and_another_version) {
 TEST(Tuning, takes_unknown_keys_a_byte_order_mark_and_crlf) {
   std::string text = read_file(sample);
   for (const std::string key : {"\"calls\"", "\"device\"", "\"sizes\"", "\"choices\"", "\"options\""}) {
-    text = replaced(text, key, R"("later": {"x": [1]}, )" + key);
+    text = replaced(text, key, std::string(R"("later": {"x": [1]}, )").append(key));
   }
   const ScratchFolder folder;
   expect_runs(run_tuned(folder.write("saved.json", "\xEF\xBB\xBF" + replaced(text, "\n", "\r\n")), "--sizes 8"),

@@ -118,7 +118,9 @@ COLLRUN_DEVICE void fold_whole_batch(const Op& op, const PointerSet auto& source
   COLLRUN_UNROLL
   for (int d = 0; d < depth; ++d) {
     COLLRUN_UNROLL
-    for (int i = 0; i < ranks; ++i) packs[d][i] = load_pack_if(true, sources[i] + (offset + d * stride));
+    for (int i = 0; i < ranks; ++i) {
+      packs[d][i] = load_pack_if(true, sources[i] + (offset + static_cast<std::uint32_t>(d * stride)));
+    }
   }
   COLLRUN_UNROLL
   for (int d = 0; d < depth; ++d) {
@@ -128,7 +130,7 @@ COLLRUN_DEVICE void fold_whole_batch(const Op& op, const PointerSet auto& source
     for (int i = 0; i < ranks; ++i) fold.add(step_of(op, i), packs[d][i]);
     const Pack<16> result = fold.finish(op);
     COLLRUN_UNROLL
-    for (int i = 0; i < ranks; ++i) store(destinations[i] + (offset + d * stride), result);
+    for (int i = 0; i < ranks; ++i) store(destinations[i] + (offset + static_cast<std::uint32_t>(d * stride)), result);
   }
 }
 

@@ -2,8 +2,9 @@
 //
 // Fixed shares are quickest to start. But when memory is the limit some SMs get less of it, so they end late and the
 // lanes drift apart over the range. A long range is therefore dealt: it is cut into tiles of one batch for one warp,
-// and each warp draws a ticket for its next tile while it moves the last. Safe: each warp stops at its first ticket
-// past the end. So the last ticket of all is known, and whoever draws it sets
+// and each warp draws a ticket for its next tile while it moves the last.
+//
+// Safe: each warp stops at its first ticket past the end. So the last ticket of all is known, and whoever draws it sets
 //   the counter back to 0 for the next kernel.
 #pragma once
 
@@ -103,7 +104,9 @@ class PackWalk {
 #ifdef __CUDACC__
     ticket = __shfl_sync(0xffffffff, ticket, 0);
 #endif
-    const auto start = [this](std::uint32_t tile) { return begin_ + std::uint64_t{tile} * (deal_.turns * tile_bytes); };
+    const auto start = [this](std::uint32_t tile) {
+      return begin_ + std::uint64_t{tile} * static_cast<std::uint32_t>(deal_.turns * tile_bytes);
+    };
     if (start(ticket) >= end_ && lane_bytes_ == 0 && ticket + 1 >= warps_ && start(ticket + 1 - warps_) >= end_) {
       store_flag<false>(deal_.tickets, 0);
     }
