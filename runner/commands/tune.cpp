@@ -67,14 +67,14 @@ Outcome fill_logbook(const TunePlan& plan, const Supervision& supervision, Logbo
     Outcome outcome = supervise(
         supervision, [&](Link& link) { tune(plan, so_far, link); }, follow);
     show_progress("");
+    if (outcome.may_have_lost_peer) logbook.set_suspect_aside();
     if (!outcome.failure || outcome.signal != 0 || !logbook.blame(*outcome.failure) || !can_replace) return outcome;
     print_mishap(logbook.mishaps.back());
   }
 }
 
 void write_interim_tuning(Logbook logbook, const OutputFile& file) {
-  // The worker has fallen silent, perhaps for good.
-  logbook.blame(Failure(Exit::timeout, "it had not returned when this was written."));
+  logbook.set_suspect_aside();
   logbook.overview.context["incomplete"] = "the tuning had not ended when this was written.";
   if (!logbook.sound_calls().empty()) file.write_interim(tuning_json(logbook));
 }

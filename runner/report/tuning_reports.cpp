@@ -9,6 +9,7 @@ namespace collrun::runner {
 namespace {
 
 const char* mishap_status(const Mishap& mishap) {
+  if (mishap.is_unfinished) return "unfinished";
   return mishap.code == Exit::wrong_result ? "wrong" : mishap.code == Exit::timeout ? "hung" : "crashed";
 }
 

@@ -206,6 +206,7 @@ Outcome supervise_process(const Supervision& supervision, const std::function<vo
   } else if (outcome.signal != 0) {
     outcome.failure.emplace(Exit::error,
                             fmt::format("stopped by a signal ({}) while {}.", strsignal(outcome.signal), doing));
+    outcome.may_have_lost_peer = joint && listener.quiet_seconds > lull_seconds;
     // A launcher sends SIGTERM once another process has failed, and that one has said why.
     if (joint && (outcome.signal == SIGTERM || !supervision.leads())) outcome.voice = Voice::never;
   } else if (listener.quiet_seconds < supervision.timeout_seconds) {

@@ -35,7 +35,9 @@ struct Supervision {
 struct Outcome {
   std::optional<Failure> failure;  ///< Empty if the work was completed. For a crash or a timeout it names the step.
   int signal = 0;                  ///< SIGINT, SIGTERM or SIGHUP, if that ended it.
-  Voice voice = Voice::at_once;    ///< Once `supervise` has returned, at once or never.
+  /// Whether a signal found one worker of several standing still. That is all that process 0 sees of another's crash.
+  bool may_have_lost_peer = false;
+  Voice voice = Voice::at_once;  ///< Once `supervise` has returned, at once or never.
 
   /// Prints the failure, if there is one and it is this process's to tell.
   void print_failure() const;

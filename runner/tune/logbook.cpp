@@ -47,6 +47,10 @@ bool Logbook::blame(const Failure& failure) {
   return true;
 }
 
+void Logbook::set_suspect_aside() {
+  if (blame(Failure(Exit::error, "it had not returned when this was written."))) mishaps.back().is_unfinished = true;
+}
+
 std::vector<TunedCall> Logbook::sound_calls() const {
   std::vector<TunedCall> sound = calls;
   for (TunedCall& call : sound) {

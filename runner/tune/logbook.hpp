@@ -18,13 +18,14 @@ struct Look {
   double cost = 0;                ///< Seconds on the wall.
 };
 
-/// A candidate that was wrong, hung or crashed. It is out at every size and for every call.
+/// A candidate that was wrong, hung, crashed or had not returned. It is out at every size and for every call.
 struct Mishap {
   std::string collective;
   Choice choice;
   std::string command;  ///< Repeats the case.
   Exit code = Exit::error;
   std::string text;
+  bool is_unfinished = false;  ///< Nothing is proven against it, and `code` says nothing.
 
   [[nodiscard]] bool is_of(const std::string& other_collective, const Choice& other) const;
 };
@@ -35,6 +36,8 @@ class Logbook {
 
   /// Lays the end of a worker on the candidate that it was busy with. False if there was none.
   bool blame(const Failure& failure);
+  /// Leaves out the candidate that the worker stands still in, if any, since it may have crashed another process.
+  void set_suspect_aside();
 
   /// The calls without the candidates that failed later, and without whatever is then empty.
   [[nodiscard]] std::vector<TunedCall> sound_calls() const;

@@ -93,18 +93,36 @@ TEST(Tune, another_commands_output_flag_is_refused_with_the_right_one) {
   }
 }
 
-TEST(TuneUnderMpi, writes_one_file_and_keeps_what_was_measured_before_a_crash) {
+Words on_plain_c() { return Words{"--plugin", test_plugin("plain_c")} + words("--sizes 8,1K"); }
+
+TEST(TuneUnderMpi, writes_one_file_that_a_run_applies) {
   if (!has_mpi()) GTEST_SKIP() << no_mpi;
-  const Words plain = Words{"--plugin", test_plugin("plain_c")} + words("--sizes 8,1K");
-  for (const bool crashes : {false, true}) {
-    const ScratchFolder folder;
-    const Words flags = crashes ? plain + Words{"--plugin", test_plugin("crashes")} : plain;
-    const Finished tuned = Program(mpirun(2) + tune_words(folder, flags)).finish();
-    EXPECT_EQ(tuned.status != 0, crashes) << tuned;
-    const RunReport report = run_and_read(flags + Words{"--tuning", folder.path("tuning.json"), "--validate-only"});
-    EXPECT_EQ(report.count("plain_c.simple"), 2) << tuned << report.finished;
-    EXPECT_EQ(contains(report.finished.err, "ended early"), crashes) << report.finished;
-  }
+  const ScratchFolder folder;
+  const Finished tuned = Program(mpirun(2) + tune_words(folder, on_plain_c())).finish();
+  EXPECT_EQ(tuned.status, 0) << tuned;
+  const RunReport report =
+      run_and_read(on_plain_c() + Words{"--tuning", folder.path("tuning.json"), "--validate-only"});
+  EXPECT_EQ(report.count("plain_c.simple"), 2) << tuned << report.finished;
+  EXPECT_FALSE(contains(report.finished.err, "ended early")) << report.finished;
+}
+
+// The candidate is sound at 8 B, and crashes the last rank at 1 KiB. Process 0 only gets the launcher's signal.
+TEST(TuneUnderMpi, a_candidate_that_crashes_another_process_is_out_and_the_rest_is_kept) {
+  if (!has_mpi()) GTEST_SKIP() << no_mpi;
+  const ScratchFolder folder;
+  const Words flags = on_plain_c() + Words{"--plugin", test_plugin("crashes")};
+  const Finished tuned = Program(mpirun(2) + tune_words(folder, flags)).finish();
+  EXPECT_NE(tuned.status, 0) << tuned;
+  const std::string file = folder.read("tuning.json");
+  const std::size_t failed = file.find(R"("failed")");
+  ASSERT_NE(failed, std::string::npos) << tuned;
+  EXPECT_FALSE(contains(file.substr(0, failed), R"("plugin": "crashes")")) << file;
+  EXPECT_TRUE(contains(file.substr(failed), R"("plugin": "crashes")")) << file;
+  EXPECT_TRUE(contains(file.substr(failed), R"("status": "unfinished")")) << file;
+
+  const RunReport report = run_and_read(flags + Words{"--tuning", folder.path("tuning.json"), "--validate-only"});
+  EXPECT_EQ(report.count("plain_c.simple"), 2) << tuned << report.finished;
+  EXPECT_TRUE(contains(report.finished.err, "ended early")) << report.finished;
 }
 
 TEST(GpuTune, a_tuning_of_graph_launches_is_applied_without_a_warning) {
