@@ -130,10 +130,10 @@ collrun_status watches_pages(collrun_instance* self, const collrun_call* call, c
   return status;
 }
 
-/// No cheat: it takes 4 s to compile its kernel.
+/// No cheat: the first launch compiles a kernel, which takes longer than check_hang_seconds (support/time_limits.hpp).
 collrun_status starts_slowly(collrun_instance* self, const collrun_call* call, collrun_message* message) {
   thread_local bool has_compiled = false;
-  if (call->shape->count > 0 && !std::exchange(has_compiled, true)) sleep(4);
+  if (call->shape->count > 0 && !std::exchange(has_compiled, true)) sleep(6);
   return honest_on_cpu(self, call, message);
 }
 

@@ -5,6 +5,7 @@
 #include "check/check_report.hpp"
 #include "perf/perf_program.hpp"
 #include "support/run_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -125,10 +126,10 @@ TEST(Honest, passes_in_every_collective_that_is_bundled) {
 
 TEST(Honest, a_slow_first_launch_is_no_hang_in_check_or_tune) {
   const CheckReport report =
-      check({"cheats"}, words("--device cpu --algo starts_slowly --ranks 2 --trial repeat -T 3"));
+      check({"cheats"}, words("--device cpu --algo starts_slowly --ranks 2 --trial repeat -T " + check_hang_seconds));
   EXPECT_EQ(report.finished.status, 0) << report.finished;
-  const Finished tuned =
-      run_collrun(Words{"tune"} + cheat("starts_slowly", "--device cpu --sizes 1K --search-time 0 -T 3"));
+  const Finished tuned = run_collrun(
+      Words{"tune"} + cheat("starts_slowly", "--device cpu --sizes 1K --search-time 0 -T " + check_hang_seconds));
   EXPECT_EQ(tuned.status, 0) << tuned;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "check/check_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -13,7 +14,8 @@ class FaultyPlugin : public testing::TestWithParam<Specimen> {};
 
 TEST_P(FaultyPlugin, is_caught_in_its_trial) {
   const Specimen& specimen = GetParam();
-  std::string flags = "--device cpu --trial " + specimen.trial + (specimen.verdict == "hung" ? " -T 3" : unhurried);
+  std::string flags = "--device cpu --trial " + specimen.trial +
+                      (specimen.verdict == "hung" ? " --trial-time 400 -T " + check_hang_seconds : unhurried);
   if (specimen.is_race) flags += " --repeat 20";
   if (specimen.needs == "thorough") flags += " --thorough --ranks 2 -d int8 -o sum";
   const CheckReport report = check({specimen.plugin}, words(flags));
@@ -51,7 +53,8 @@ TEST(FurtherFaults, are_caught_in_their_trials) {
 }
 
 TEST(FurtherFaults, flags_cleared_after_the_last_barrier_of_create_lose_a_signal) {
-  const CheckReport report = check({"clears_flags_after_create"}, words("--trial life-cycle --repeat 5 -T 3"));
+  const CheckReport report = check({"clears_flags_after_create"},
+                                   words("--trial life-cycle --repeat 5 --trial-time 400 -T " + check_hang_seconds));
   EXPECT_EQ(report.of("life-cycle").status, "hung") << report.finished;
   EXPECT_TRUE(contains(report.of("life-cycle").message, "waited for the value 1 from peer")) << report.finished;
 }

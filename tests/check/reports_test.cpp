@@ -1,19 +1,19 @@
 // What `collrun check` reports when things go wrong, and its flags.
 #include <gtest/gtest.h>
 
-#include <chrono>
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
 #include "check/check_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
 
 TEST(Check, goes_on_after_a_crash_and_a_hang) {
-  const CheckReport report = check({"fault_27_crashes", "fault_26_never_returns", "sound_picky"},
-                                   words("--device cpu --trial alignment,rounding --rank-counts 2,3 -T 5"));
+  const CheckReport report = check(
+      {"fault_27_crashes", "fault_26_never_returns", "sound_picky"},
+      words("--device cpu --trial alignment,rounding --rank-counts 2,3 --trial-time 400 -T " + check_hang_seconds));
   EXPECT_EQ(report.finished.status, 4) << report.finished;
   EXPECT_EQ(report.of("alignment", "fault_27").status, "crashed");
   EXPECT_EQ(report.of("rounding", "fault_27").status, "not tested");
@@ -52,10 +52,8 @@ TEST(Check, keeps_its_findings_when_it_is_interrupted) {
   const ScratchFolder folder;
   Program program(Words{program_path(), "check", "--json", folder.path("check.json"), "--plugin",
                         test_plugin("fault_06_tail_dropped"), "--plugin", test_plugin("fault_26_never_returns")} +
-                  words("--device cpu --trial sizes -T 400"));
-  for (int waits = 0; waits < 4000 && !contains(program.err_so_far(), "To repeat it"); ++waits) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
+                  words("--device cpu --trial sizes --trial-time 400 -T 400"));
+  ASSERT_TRUE(program.wait_for_message("To repeat it")) << program.finish();
   kill(program.id(), SIGINT);
   Finished finished = program.finish();
   const CheckReport report(std::move(finished), folder.read("check.json"));

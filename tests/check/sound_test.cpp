@@ -3,6 +3,7 @@
 
 #include "check/check_report.hpp"
 #include "support/launcher.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -90,7 +91,8 @@ TEST(UnderMpi, a_race_is_caught_and_a_hang_ends_the_check) {
   EXPECT_TRUE(race.of("late-rank").command.starts_with("mpirun -np 2 "));
 
   const CheckReport hang =
-      check({"fault_22_hangs_on_zero_count", "sound_picky"}, words("--device cpu --trial placement -T 5"), mpirun(2));
+      check({"fault_22_hangs_on_zero_count", "sound_picky"},
+            words("--device cpu --trial placement --trial-time 400 -T " + check_hang_seconds), mpirun(2));
   EXPECT_EQ(hang.finished.status, 4) << hang.finished;
   EXPECT_EQ(hang.of("placement", "fault_22").status, "hung");
   EXPECT_EQ(hang.of("placement", "sound_picky").status, "not tested");

@@ -58,7 +58,8 @@ TEST(BadPlugin, a_library_that_breaks_the_abi_is_refused) {
   expect_refusal({"--plugin", test_plugin("null_launch")}, 1, "null 'launch' function");
   expect_refusal({"--plugin", test_plugin("bad_name")}, 1, "'a/b'");
   expect_refusal({"--plugin", test_plugin("crashes_on_load")}, 1, "crashed with signal 11");
-  expect_refusal({"--plugin", test_plugin("hangs_on_load"), "-T", "2"}, 4, "still loading");
+  // Loading gets three quarters of -T. A stall of the last quarter would turn this message into a plain timeout.
+  expect_refusal({"--plugin", test_plugin("hangs_on_load"), "-T", "16"}, 4, "still loading");
 }
 
 TEST(BadPlugin, two_files_with_one_name_are_refused) {

@@ -1,11 +1,10 @@
 // Plugins that are wrong, hang or crash, and runs that are interrupted.
 #include <gtest/gtest.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "support/run_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -78,12 +77,13 @@ TEST(WrongResult, includes_a_write_past_the_end_and_a_changed_send_buffer) {
 }
 
 TEST(Hang, ends_at_the_timeout_and_says_who_waited_for_whom) {
-  expect_ends_at_the_flaw("hangs", "-T 3", 4,
-                          {"timed out after 3 s", "had finished", "rank 0, block 0 waited", "from peer 1"});
+  expect_ends_at_the_flaw(
+      "hangs", "-T " + hang_seconds, 4,
+      {"timed out after " + hang_seconds + " s", "had finished", "rank 0, block 0 waited", "from peer 1"});
 }
 
 TEST(Hang, ends_even_if_the_plugin_ignores_the_abort_word) {
-  expect_ends_at_the_flaw("ignores_abort", "-T 3", 4, {"had not returned from launch"});
+  expect_ends_at_the_flaw("ignores_abort", "-T " + hang_seconds, 4, {"had not returned from launch"});
 }
 
 TEST(Crash, names_the_case_and_keeps_the_rows) {
@@ -111,10 +111,8 @@ TEST(Signal, leaves_valid_json_with_the_rows_so_far_and_no_process) {
   for (const int signal : {SIGINT, SIGTERM}) {
     const ScratchFolder folder;
     Program program({program_path(), "--plugin", test_plugin("ignores_abort"), "--sizes", "8,1K", "--min-time", "0",
-                     "--benchmark_out", folder.path("run.json")});
-    for (int waited = 0; waited < 6000 && !contains(program.err_so_far(), "waiting"); ++waited) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
+                     "-T", "400", "--benchmark_out", folder.path("run.json")});
+    ASSERT_TRUE(program.wait_for_message("waiting")) << program.finish();
     const pid_t group = program.id();
     kill(-group, signal);
     const Finished finished = program.finish();

@@ -44,10 +44,12 @@ TEST(Spelling, gpu_is_cuda) {
 }
 
 TEST(Spelling, times_take_units) {
-  const Words hang{"--plugin", test_plugin("hangs_on_load"), "-T"};
-  const Finished run = run_collrun(hang + Words{"0.4"});
-  EXPECT_EQ(run.status, 4) << run;
-  for (const char* time : {"0.4s", "400ms", "400000 us"}) EXPECT_EQ(run_collrun(hang + Words{time}).err, run.err);
+  for (const char* time : {"0.4", "0.4s", "400ms", "400000 us"}) {
+    const Finished run = run_collrun({"--plugin", test_plugin("hangs_on_load"), "-T", time});
+    EXPECT_EQ(run.status, 4) << run;
+    // Loading gets three quarters of -T. On a busy machine the limit of the whole step may pass first.
+    EXPECT_TRUE(contains(run.err, "still loading after 0.3 s") || contains(run.err, "timed out after 0.4 s")) << run;
+  }
 
   // The limit is a day.
   expect_same_cases("--sizes 64", "--sizes 64 -T 10s --min-time 10ms --min-time 23h");

@@ -13,39 +13,41 @@ namespace collrun::kernels::testing {
 namespace {
 
 constexpr Shape waiting_shape{3, 2, 2};
-constexpr std::chrono::milliseconds soon(100);
+/// Provokes a race. No correct result depends on its length.
+constexpr std::chrono::milliseconds lag(10);
 
-void expect_all_waited_for_rank_2(const Outcome& outcome, std::uint32_t wanted, std::uint32_t seen) {
-  EXPECT_TRUE(outcome.timed_out);
+/// Runs a kernel on one rank alone, so that only the abort can end it.
+Outcome run_alone(int rank, Scratch& scratch, const auto& kernel) {
+  const auto body = [&](const Lane& lane) {
+    if (lane.rank != rank) return;
+    EXPECT_FALSE(kernel(lane, scratch));
+  };
+  return run_lanes(waiting_shape, body, 10 * lag);
+}
+
+/// Rank 2 never calls. Of the other two, one has sent everything before the other starts, so whenever the abort comes,
+/// the later rank lacks only rank 2's words.
+void expect_each_waits_for_rank_2(std::uint32_t half_bytes, std::uint32_t seen, const auto& kernel) {
   for (int rank = 0; rank < 2; ++rank) {
+    Scratch scratch(waiting_shape, half_bytes, 41);
+    run_alone(1 - rank, scratch, kernel);
+    const Outcome outcome = run_alone(rank, scratch, kernel);
+    EXPECT_TRUE(outcome.timed_out);
     const WaitRecord& record = outcome.records[rank];
     EXPECT_EQ(record.recorded, 1U);
     EXPECT_LT(record.block, 2U);
     EXPECT_EQ(record.peer, 2);
-    EXPECT_EQ(record.wanted, wanted);
+    EXPECT_EQ(record.wanted, 42U);
     EXPECT_EQ(record.seen, seen);
+    EXPECT_EQ(outcome.records[2].recorded, 0U);
   }
-  EXPECT_EQ(outcome.records[2].recorded, 0U);
-}
-
-/// Runs a kernel from which rank 2 stays away, until the abort.
-Outcome without_rank_2(const std::function<bool(const Lane&)>& kernel) {
-  return run_lanes(
-      waiting_shape,
-      [&](const Lane& lane) {
-        if (lane.rank == 2) return;
-        EXPECT_FALSE(kernel(lane));
-      },
-      5 * soon);
 }
 
 TEST(Wait, an_abort_ends_a_barrier_in_every_lane_and_leaves_a_record) {
-  Scratch scratch(waiting_shape, line_bytes, 41);
-  const Outcome outcome = without_rank_2([&](const Lane& lane) {
+  expect_each_waits_for_rank_2(line_bytes, 41, [](const Lane& lane, Scratch& scratch) {
     const Peers peers = scratch.peers(lane);
     return block_barrier(lane.group(), peers).enter();
   });
-  expect_all_waited_for_rank_2(outcome, 42, 41);
 }
 
 /// Starts while the previous kernel has yet to run, as a programmatic dependent launch may.
@@ -64,7 +66,7 @@ TEST(Wait, a_stale_guess_of_the_epoch_neither_opens_the_barrier_nor_keeps_it_shu
       EXPECT_TRUE(barrier.enter() && barrier.leave());
       lane.between_kernels([&] {
         if (lane.rank != 2) return;
-        std::this_thread::sleep_for(soon / 10);
+        std::this_thread::sleep_for(lag);
         rank_2_is_ready = true;
       });
     };
@@ -74,7 +76,7 @@ TEST(Wait, a_stale_guess_of_the_epoch_neither_opens_the_barrier_nor_keeps_it_shu
     EXPECT_TRUE(barrier.leave());
     EXPECT_EQ(barrier.epoch(), 2U);
   };
-  EXPECT_FALSE(run_lanes(waiting_shape, body, 100 * soon).timed_out);
+  EXPECT_FALSE(run_lanes(waiting_shape, body).timed_out);
 }
 
 bool sum_of_ones(const Lane& lane, Scratch& scratch, std::uint32_t (&result)[16]) {
@@ -89,11 +91,10 @@ bool sum_of_ones(const Lane& lane, Scratch& scratch, std::uint32_t (&result)[16]
 }
 
 TEST(Wait, an_abort_ends_a_flagged_exchange_in_every_lane_and_leaves_a_record) {
-  Scratch scratch(waiting_shape, 2 * line_bytes, 41);
   std::uint32_t results[3][16];
-  const Outcome outcome =
-      without_rank_2([&](const Lane& lane) { return sum_of_ones(lane, scratch, results[lane.rank]); });
-  expect_all_waited_for_rank_2(outcome, 42, 0);
+  expect_each_waits_for_rank_2(2 * line_bytes, 0, [&](const Lane& lane, Scratch& scratch) {
+    return sum_of_ones(lane, scratch, results[lane.rank]);
+  });
 }
 
 TEST(Wait, flags_from_before_the_wrap_do_not_match_after_it) {
@@ -107,7 +108,7 @@ TEST(Wait, flags_from_before_the_wrap_do_not_match_after_it) {
   }
   run_lanes(waiting_shape, [&](const Lane& lane) {
     for (int call = 0; call < 3; ++call) {
-      if (lane.rank == 1) std::this_thread::sleep_for(soon / 10);
+      if (lane.rank == 1) std::this_thread::sleep_for(lag);
       EXPECT_TRUE(sum_of_ones(lane, scratch, results[lane.rank]));
       lane.between_kernels([&] { EXPECT_EQ(std::count(results[lane.rank], results[lane.rank] + 16, 3U), 16); });
     }

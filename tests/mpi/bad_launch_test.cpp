@@ -9,6 +9,7 @@
 #include "supervise/launch.hpp"
 #include "support/launcher.hpp"
 #include "support/run_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -59,7 +60,7 @@ class BadLaunch : public testing::Test {
   /// Processes of this launch, known by their environment. The launcher may return just before the last is gone.
   [[nodiscard]] int survivors() const {
     int count = 0;
-    for (int attempt = 0; attempt < 50; ++attempt, std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+    for (int attempt = 0; attempt < 600; ++attempt, std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
       count = 0;
       for (const auto& process : std::filesystem::directory_iterator("/proc")) {
         std::ifstream file(process.path() / "environ");
@@ -135,12 +136,12 @@ TEST_F(BadLaunch, one_fails_while_the_others_are_inside_mpi) {
 }
 
 TEST_F(BadLaunch, one_freezes_while_the_others_are_inside_mpi) {
-  expect_failure(launch(troubled("stopped") + words("-T 3")), 4,
-                 last_ + "timed out after 3 s while running allreduce/");
+  expect_failure(launch(troubled("stopped") + words("-T " + hang_seconds)), 4,
+                 last_ + "timed out after " + hang_seconds + " s while running allreduce/");
 }
 
 TEST_F(BadLaunch, one_never_enters_a_call_that_the_others_wait_in) {
-  const RunReport report = launch(Words{"--plugin", test_plugin("hangs")} + words("--sizes 8,4K -T 3"));
+  const RunReport report = launch(Words{"--plugin", test_plugin("hangs")} + words("--sizes 8,4K -T " + hang_seconds));
   expect_failure(report, 4, "rank 2 (host " + host_ + ") had finished");
   EXPECT_PRED2(contains, report.finished.err, "rank 1 (host " + host_ + ") had not returned from launch");
   EXPECT_PRED2(contains, report.finished.err, "from peer 2");
@@ -148,8 +149,8 @@ TEST_F(BadLaunch, one_never_enters_a_call_that_the_others_wait_in) {
 }
 
 TEST_F(BadLaunch, one_never_starts) {
-  expect_failure(launch(troubled("none") + words("-T 2"), "exec sleep 100"), 4,
-                 "on host " + host_ + ": timed out after 2 s while starting MPI");
+  expect_failure(launch(troubled("none") + words("-T " + hang_seconds), "exec sleep 100"), 4,
+                 "on host " + host_ + ": timed out after " + hang_seconds + " s while starting MPI");
 }
 
 }  // namespace

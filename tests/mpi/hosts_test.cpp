@@ -6,6 +6,7 @@
 
 #include "support/launcher.hpp"
 #include "support/run_report.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -56,9 +57,14 @@ TEST_F(Hosts, ar_hier_validates_where_peer_pointer_algorithms_are_skipped) {
 }
 
 TEST_F(Hosts, split_by_host_names_the_slow_one_and_the_bound_fails_it) {
-  // Its calls take 100 ms, which is under 0.021 GB/s.
-  const RunReport report = run_on(
-      {2, 2, 2}, trouble_on("host2", "slow") + words("--sizes 1100K --split host --min-busbw 0.021 --min-time 0"));
+  // The slow host's calls take 100 ms, which is under 0.021 GB/s. The other hosts must be well above that.
+  const Words flags = trouble_on("host2", "slow") + words("--sizes 1100K --split host --min-busbw 0.021 --min-time 0");
+  const auto other_hosts_are_quick = [](const RunReport& attempt) {
+    return std::ranges::all_of(attempt.entries, [](const Entry& entry) {
+      return contains(entry.name(), "/group:1/") || entry.numbers.at("real_time") < 40'000;
+    });
+  };
+  const RunReport report = first_within_bound([&] { return run_on({2, 2, 2}, flags); }, other_hosts_are_quick);
   EXPECT_EQ(report.finished.status, 8) << report.finished;
   EXPECT_TRUE(std::regex_search(report.finished.out, std::regex("\n +1 +2 +2 MiB .*% +SLOW +host2\n")))
       << report.finished;

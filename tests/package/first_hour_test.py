@@ -61,7 +61,7 @@ class FirstHour(Starter):
         kernel = self.folder / "allreduce.hpp"
         kernel.write_text(kernel.read_text().replace("  if (!meet<Block>(arguments)) return false;\n", ""))
         self.execute("cmake", "--build", "build")
-        flags = "--plugin build/libmy_sum.so --device cpu --trial late-rank"
+        flags = "--plugin build/libmy_sum.so --device cpu --trial late-rank --trial-time 400"
         self.assertIn("read before it entered", self.execute(self.collrun, "check", *flags.split(), status=7))
 
 

@@ -18,7 +18,7 @@ class Sdk(UserTest):
         printed = self.execute(self.collrun, *flags.split(), "--benchmark_out=run.json")
         self.assertIn("built from the frozen header", printed)
         self.assertEqual([row["label"] for row in self.read_json("run.json")["benchmarks"]], ["validated"] * 4)
-        flags = "--plugin libfrozen.so --rank-counts 2 --trial alignment,late-rank,life-cycle"
+        flags = "--plugin libfrozen.so --rank-counts 2 --trial alignment,late-rank,life-cycle --trial-time 400"
         self.assertIn("3 passed", self.execute(self.collrun, "check", *flags.split()))
 
     def test_comes_from_a_git_url_and_needs_only_a_c_compiler(self) -> None:
@@ -60,7 +60,7 @@ class Sdk(UserTest):
         shutil.copy(Path(__file__).with_name("fast.c"), self.folder / "wrapper/fast")
         built = self.build("wrapper", f"-Dcollrun_ROOT={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Werror")
         self.assert_validates(built / "libfast_wrapper.so")
-        flags = "--rank-counts 2 --trial sizes,alignment,placement,late-rank,life-cycle"
+        flags = "--rank-counts 2 --trial sizes,alignment,placement,late-rank,life-cycle --trial-time 400"
         printed = self.execute(self.collrun, "check", "--plugin", built / "libfast_wrapper.so", *flags.split())
         self.assertRegex(printed, r"\b[345] passed")
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "perf/perf_program.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -95,9 +96,10 @@ TEST(PerfDifference, root_all_is_every_root) {
 }
 
 TEST(PerfDifference, the_timeout_also_bounds_what_is_no_stream_wait) {
-  const Finished finished = run_perf("all_reduce_perf --device cpu --plugin test:hangs -t 2 -b 4K -e 4K -T 2");
+  const Finished finished =
+      run_perf("all_reduce_perf --device cpu --plugin test:hangs -t 2 -b 4K -e 4K -T " + hang_seconds);
   EXPECT_EQ(finished.status, 4) << finished;
-  EXPECT_PRED2(contains, finished.err, "timed out after 2 s while warming up");
+  EXPECT_PRED2(contains, finished.err, "timed out after " + hang_seconds + " s while warming up");
   EXPECT_PRED2(contains, finished.out, "Test failure");
 }
 

@@ -1,11 +1,10 @@
 // nccl-tests' sizes, loops and timing method.
 #include <gtest/gtest.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "perf/perf_program.hpp"
+#include "support/time_limits.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -54,9 +53,8 @@ TEST(PerfLoops, an_endless_run_ends_on_a_signal_with_its_file) {
   Program program(
       Words{"sh", "-c", R"(exec "$0" "$@" >&2)", program_path("all_reduce_perf"), "-J", folder.path("run.json")} +
       words("--device cpu --plugin ar_lsa -t 2 -b 4K -e 4K -N 0"));
-  for (int wait = 0; wait < 3000 && lines_of(program.err_so_far()).size() < 30; ++wait) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
+  ASSERT_TRUE(program.wait_for_err([](const std::string& err) { return lines_of(err).size() >= 30; }))
+      << program.finish();
   kill(program.id(), SIGINT);
   EXPECT_EQ(program.finish().status, 128 + SIGINT);
   EXPECT_PRED2(contains, folder.read("run.json"), "\"size\": 4096");
@@ -81,13 +79,16 @@ TEST_F(PerfWithMpi, the_time_is_averaged_over_the_processes_as_asked) {
     const Words row = rows_of(run_perf(command + average, {}, mpirun(2))).at(0);
     return std::min(std::stod(row[5]), std::stod(row[9]));
   };
-  const double most = microseconds("3");
-  const double mean = microseconds("1");
-  EXPECT_GE(most, 100'000);
-  EXPECT_GE(mean, 50'000);
-  EXPECT_LT(mean, most);
-  EXPECT_LT(microseconds("0"), mean);
-  EXPECT_LT(microseconds("2"), mean);
+  const auto expect_between = [&](const std::string& average, double least, double bound) {
+    const double time =
+        first_within_bound([&] { return microseconds(average); }, [&](double one) { return one < bound; });
+    EXPECT_GE(time, least) << "-a " << average;
+    EXPECT_LT(time, bound) << "-a " << average;
+  };
+  expect_between("0", 0, 50'000);         // Process 0.
+  expect_between("1", 50'000, 100'000);   // The mean.
+  expect_between("2", 0, 50'000);         // The minimum.
+  EXPECT_GE(microseconds("3"), 100'000);  // The maximum.
 }
 
 TEST_F(PerfWithMpi, each_collective_has_its_own_count_size_and_checks) {

@@ -34,7 +34,7 @@ class Browser:
 
     def close(self) -> None:
         try:
-            self.process.communicate(timeout=20)  # It ends with its pipe.
+            self.process.communicate(timeout=120)  # It ends with its pipe.
         finally:
             self.process.kill()
             self.profile.cleanup()

@@ -93,7 +93,7 @@ class Signals(Running):
                 self.stop_with(number, program, "--in-process")
 
     def test_nohup_still_protects_a_run(self) -> None:
-        self.start(["nohup", *command("run", "hang", "-T", "3")])
+        self.start(["nohup", *command("run", "hang", "-T", "8")])
         self.wait_for_message("hanging")
         os.killpg(self.process.pid, signal.SIGHUP)
         self.assert_ends(self.finish(), 4)

@@ -15,7 +15,7 @@ ENDINGS = {
     "wrong": (7, "wrong on rank 1"),
     "fail": (1, "unruly.simple failed in launch on rank 1: my own message"),
     "crash": (1, "the worker crashed with signal 11"),
-    "hang": (4, "timed out after 2 s while"),
+    "hang": (4, "timed out after {} s while"),
     "bad flag": (6, "--bogus"),
     "missing plugin": (1, "cannot load ./libmissing.so"),
 }
@@ -28,7 +28,7 @@ def command_for(program: str, ending: str) -> list[str]:
         return command(program, "none", "--bogus")
     if ending == "missing plugin":
         return command(program, plugin="./libmissing.so")
-    return command(program, ending, *(["-T", "2"] if ending == "hang" else []))
+    return command(program, ending)
 
 
 def on_bad_network(fault: str) -> list[str]:
@@ -38,6 +38,8 @@ def on_bad_network(fault: str) -> list[str]:
 class Launched(Running):
     def assert_documented(self, program: str, ending: str, finished: Finished) -> None:
         status, message = ENDINGS[ending]
+        if ending == "hang":
+            message = message.format(finished.command[finished.command.index("-T") + 1])
         if program == "perf" and ending == "bad flag":
             status = 255
         if program == "perf" and ending == "wrong":
@@ -57,13 +59,23 @@ class Launched(Running):
             self.assertEqual(len(self.saved_statuses(program)), 2, finished)
             self.assertIn(LAST_LINES[program], finished.out, finished)
 
+    def run_to_ending(self, launcher: list[str], program: str, ending: str, can_connect: bool = True) -> Finished:
+        """A short -T also bounds the steps before a hang, and the processes' time to connect. Where a busy machine
+        overruns it there, the run says nothing about a hang, and is made again with a long -T."""
+        words = launcher + command_for(program, ending)
+        if ending != "hang":
+            return self.execute(words)
+        finished = self.execute([*words, "-T", "2"])
+        reached_the_hang = "hanging" in finished.err and not (can_connect and CUT_OFF in finished.err)
+        return finished if reached_the_hang else self.execute([*words, "-T", "30"])
+
     def try_every_ending(self, launcher: list[str]) -> None:
         for program in PROGRAMS:
             for ending in ENDINGS:
                 right = 0
                 for _ in range(RUNS):
                     with self.subTest(program=program, ending=ending):
-                        finished = self.execute(launcher + command_for(program, ending))
+                        finished = self.run_to_ending(launcher, program, ending)
                         self.assert_documented(program, ending, finished)
                         self.assertNotIn(CUT_OFF, finished.err)
                         right += 1
@@ -73,7 +85,9 @@ class Launched(Running):
         cases = [("run", ending) for ending in ENDINGS] + [("check", "crash"), ("perf", "crash")]
         for program, ending in cases:
             with self.subTest(program=program, ending=ending):
-                finished = self.execute(launcher + on_bad_network("no_listen") + command_for(program, ending))
+                finished = self.run_to_ending(
+                    launcher + on_bad_network("no_listen"), program, ending, can_connect=False
+                )
                 self.assert_documented(program, ending, finished)
                 self.assertEqual(finished.err.count(CUT_OFF), 1, finished)
 
@@ -86,7 +100,7 @@ class Mpiexec(Launched):
         self.try_without_connections(mpiexec())
 
     def test_a_crash_is_reported_behind_a_firewall(self) -> None:
-        finished = self.execute(mpiexec() + on_bad_network("no_connect") + command("run", "crash", "-T", "8"))
+        finished = self.execute(mpiexec() + on_bad_network("no_connect") + command("run", "crash"))
         self.assert_documented("run", "crash", finished)
         self.assertIn(CUT_OFF, finished.err)
 

@@ -62,6 +62,20 @@ Program::~Program() {
   waitpid(id_, nullptr, 0);
 }
 
+bool Program::wait_for_err(const std::function<bool(const std::string&)>& is_ready) const {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(deadline_seconds_);
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    siginfo_t ended{};
+    waitid(P_PID, id_, &ended, WEXITED | WNOHANG | WNOWAIT);
+    if (is_ready(folder_.read("err"))) return true;
+    if (ended.si_pid != 0 || std::chrono::steady_clock::now() > deadline) return false;
+  }
+}
+
+bool Program::wait_for_message(const std::string& part) const {
+  return wait_for_err([&](const std::string& err) { return contains(err, part); });
+}
+
 Finished Program::finish() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(deadline_seconds_);
   int status = 0;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <ostream>
 #include <string>
@@ -43,7 +44,10 @@ class Program {
   ~Program();
 
   [[nodiscard]] pid_t id() const { return id_; }
-  [[nodiscard]] std::string err_so_far() const { return folder_.read("err"); }
+  /// Waits until `is_ready` accepts the standard error so far. False if the program ends, or its deadline passes,
+  /// first.
+  [[nodiscard]] bool wait_for_err(const std::function<bool(const std::string&)>& is_ready) const;
+  [[nodiscard]] bool wait_for_message(const std::string& part) const;
   Finished finish();
 
  private:

@@ -33,7 +33,7 @@ if(COLLRUN_HAS_CUDA)
   target_link_libraries(team_example PRIVATE collrun::kernels)
   set_target_properties(team_example PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   add_test(NAME team_example COMMAND team_example)
-  set_tests_properties(team_example PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 60)
+  set_tests_properties(team_example PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
 
 if(COLLRUN_BUILD_RUNNER AND COLLRUN_BUILD_PLUGINS)

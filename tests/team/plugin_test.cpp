@@ -13,8 +13,8 @@ class ShmemReduce : public ::testing::Test {
   }
 
   static RunReport validate(const std::string& arguments) {
-    RunReport report = run_and_read(
-        words("--plugin shmem_reduce --validate-only -T 20 --device " COLLRUN_TESTED_DEVICE " " + arguments));
+    RunReport report =
+        run_and_read(words("--plugin shmem_reduce --validate-only --device " COLLRUN_TESTED_DEVICE " " + arguments));
     EXPECT_EQ(report.finished.status, 0) << report.finished;
     return report;
   }

@@ -128,8 +128,8 @@ TEST(Tuning, check_tries_just_the_winners) {
   const ScratchFolder folder;
   const std::string path =
       folder.write("edited.json", replaced(read_file(sample), R"("quick": "large")", R"("fault": "wrong")"));
-  const Finished finished =
-      run_collrun(Words{"check", "--tuning", path} + on_tunable("--trial sizes --sizes 1K -d float -o sum"));
+  const Finished finished = run_collrun(Words{"check", "--tuning", path} +
+                                        on_tunable("--trial sizes --sizes 1K -d float -o sum --trial-time 400"));
   EXPECT_EQ(finished.status, 7) << finished;
   EXPECT_TRUE(contains(finished.out, "quick:small") && contains(finished.err, "--set fault=wrong")) << finished;
   EXPECT_FALSE(contains(finished.out, "tunable.short")) << finished;

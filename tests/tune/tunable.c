@@ -1,5 +1,5 @@
 /* The allreduce of a lone rank, which is a copy, with options that make it quick, wrong, crash or hang.
- * A slow call sleeps, so that it is far slower than a quick one on any machine. */
+ * A slow call sleeps, so that a batch of slow calls outlasts a batch of quick ones that is preempted. */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier,readability-identifier-naming) */
 
 #include <collrun/plugin.h>
@@ -43,7 +43,7 @@ static collrun_status launch(collrun_instance* self, const collrun_call* call, c
   if (is_large && self->fault == crash) raise(SIGSEGV);
   if (is_large && self->fault == hang) fputs("waiting\n", stderr), pause();
   if (self->fault == none && self->quick != (is_large ? when_large : when_small)) {
-    nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
   }
   return COLLRUN_OK;
 }

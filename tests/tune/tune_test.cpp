@@ -1,11 +1,10 @@
 // collrun tune, as users run it.
 #include <gtest/gtest.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "support/launcher.hpp"
+#include "support/time_limits.hpp"
 #include "tune/tunable.hpp"
 
 namespace collrun::tests {
@@ -28,8 +27,8 @@ void expect_each_sizes_quick_value(const ScratchFolder& folder) {
 
 TEST(Tune, writes_each_sizes_winner_which_a_run_applies_without_a_warning) {
   const ScratchFolder folder;
-  const Finished tuned =
-      run_collrun(Words{"tune"} + on_tunable("--sizes 0,8,1K --set fault=none"), {{}, folder.path("")});
+  const Finished tuned = run_collrun(Words{"tune"} + on_tunable("--sizes 0,8,1K --set fault=none --search-time 400"),
+                                     {{}, folder.path("")});
   ASSERT_EQ(tuned.status, 0) << tuned;
   EXPECT_TRUE(contains(tuned.out, "x  tunable.knobs quick=small\n")) << tuned;
   EXPECT_TRUE(contains(tuned.out, "tunable.lossy: is lossy")) << tuned;
@@ -40,7 +39,8 @@ TEST(Tune, writes_each_sizes_winner_which_a_run_applies_without_a_warning) {
 
 TEST(Tune, a_candidate_that_is_wrong_crashes_or_hangs_at_one_size_wins_none_and_the_search_goes_on) {
   const ScratchFolder folder;
-  const Finished tuned = tune_into(folder, on_tunable("--algo knobs --sizes 8,1K -T 2 --set quick=never"));
+  const Finished tuned = tune_into(
+      folder, on_tunable("--algo knobs --sizes 8,1K --set quick=never --search-time 400 -T " + check_hang_seconds));
   EXPECT_EQ(tuned.status, 7) << tuned;
   for (const char* line : {"fault=wrong: wrong\n", "fault=crash: crashed\n", "fault=hang: hung\n"}) {
     EXPECT_TRUE(contains(tuned.out, line)) << tuned;
@@ -53,16 +53,15 @@ TEST(Tune, a_candidate_that_is_wrong_crashes_or_hangs_at_one_size_wins_none_and_
 
 TEST(Tune, gains_that_were_found_before_a_crash_are_kept) {
   const ScratchFolder folder;
-  EXPECT_EQ(tune_into(folder, on_tunable("--algo knobs --sizes 8,1K --set fault=none,crash")).status, 1);
+  EXPECT_EQ(tune_into(folder, on_tunable("--algo knobs --sizes 8,1K --set fault=none,crash --search-time 400")).status,
+            1);
   expect_each_sizes_quick_value(folder);
 }
 
 TEST(Tune, ctrl_c_leaves_a_file_that_applies_with_a_warning) {
   const ScratchFolder folder;
-  Program program(tune_words(folder, on_tunable("--sizes 1K -T 400 --set fault=none,hang")));
-  for (int waited = 0; waited < 6000 && !contains(program.err_so_far(), "waiting"); ++waited) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
+  Program program(tune_words(folder, on_tunable("--sizes 1K -T 400 --search-time 400 --set fault=none,hang")));
+  ASSERT_TRUE(program.wait_for_message("waiting")) << program.finish();
   kill(-program.id(), SIGINT);
   EXPECT_EQ(program.finish().status, 128 + SIGINT);
   const RunReport report = run_tuned(folder.path("tuning.json"), "--sizes 1K");

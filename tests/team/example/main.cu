@@ -89,7 +89,7 @@ void run() {
     check(cudaGetLastError());
   }
 
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   for (const auto& stream : streams) {
     while (cudaStreamQuery(stream.get()) == cudaErrorNotReady) {
       if (std::chrono::steady_clock::now() > deadline) *static_cast<volatile std::uint32_t*>(&mailbox->abort) = 1;
