@@ -9,7 +9,7 @@ namespace collrun::support {
 
 AlltoallvKernels alltoallv_kernels(ThisDevice /*device*/) {
   return {kernel_of<kernels::FlaggedAlltoallv>(), kernel_of<kernels::StagedAlltoallv>(),
-          kernel_of<kernels::DirectAlltoallv<>>(), kernel_of<kernels::DirectAlltoallv<wide_crew_lanes>>()};
+          kernel_of<kernels::DirectAlltoallv<>>(), kernel_of<kernels::DirectAlltoallv<wide_subgroup_lanes>>()};
 }
 
 }  // namespace collrun::support

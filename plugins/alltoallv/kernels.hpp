@@ -7,7 +7,7 @@
 namespace collrun::support {
 
 /// A wide grid has enough lanes to share out whole warps, whose accesses then stay aligned.
-inline constexpr std::uint32_t wide_crew_lanes = 32;
+inline constexpr std::uint32_t wide_subgroup_lanes = 32;
 
 struct AlltoallvKernels {
   Kernel<kernels::RelayArgs> flagged;

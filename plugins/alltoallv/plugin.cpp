@@ -87,8 +87,9 @@ class Alltoallv {
 
     ScratchLayout layout(settings_);
     const std::uint64_t flagged_block = flagged_pair == 0 ? 0 : flagged_sharing(flagged_pair).block_bytes;
-    dealing_ = {layout.reserve(2 * ranks * sizeof(std::uint32_t)), 8 * mib};
-    flagged_area_ = layout.reserve_area(2 * ranks * std::max<std::uint64_t>(flagged_block, kernels::offer_bytes));
+    scheduling_ = {layout.reserve(2 * ranks * sizeof(std::uint32_t)), 8 * mib};
+    flagged_area_ =
+        layout.reserve_area(2 * ranks * std::max<std::uint64_t>(flagged_block, kernels::route_offsets_bytes));
     staged_area_ = layout.reserve_area(ranks * max_piece_);
     direct_.area = flagged_area_;
     relay_.lane_bits = lane_bits();
@@ -115,8 +116,8 @@ class Alltoallv {
       kernels::plan_direct(
           direct_, {relay_.routes, static_cast<std::size_t>(settings_.ranks)},
           {pulls(total_bytes), std::max(total_bytes / 2 + kib, 64 * kib), settings_.device == Device::cuda},
-          lanes / (is_wide ? wide_crew_lanes : kernels::default_crew_lanes),
-          is_wide ? dealing_ : kernels::DirectDealing{});
+          lanes / (is_wide ? wide_subgroup_lanes : kernels::default_subgroup_lanes),
+          is_wide ? scheduling_ : kernels::DirectScheduling{});
       fill_table(direct_.send, call.send->peers, settings_.ranks);
       fill_table(direct_.receive, call.receive->peers, settings_.ranks);
       return queue.launch(is_wide ? kernels_.wide_direct : kernels_.direct, grid, direct_,
@@ -138,7 +139,7 @@ class Alltoallv {
 
  private:
   /// A pull leaves the data in the cache of the core that will read it, and saves a GPU the fence at its exit. A push
-  /// needs no request, whether a link carries it or it bypasses the cache.
+  /// needs no request, whether a link carries the data or the store bypasses the cache.
   [[nodiscard]] bool pulls(std::uint64_t total_bytes) const {
     return pulls_.value_or(settings_.device == Device::cpu ? !bypass_.applies_to(total_bytes) : total_bytes <= 4 * mib);
   }
@@ -150,7 +151,7 @@ class Alltoallv {
                : std::bit_width(static_cast<unsigned>(narrow_threads / settings_.ranks)) - 1;
   }
 
-  /// A block is worth one unit for each of its lanes.
+  /// Each block gets at least one unit for each lane that serves a peer.
   [[nodiscard]] Sharing flagged_sharing(std::uint64_t pair_bytes) const {
     Settings settings = settings_;
     settings.least_block_bytes = std::max<std::uint64_t>(kernels::unit_bytes << lane_bits(), 64);
@@ -187,7 +188,7 @@ class Alltoallv {
   BypassRule bypass_;
   std::uint64_t max_piece_ = 0;
   std::optional<bool> pulls_;
-  kernels::DirectDealing dealing_;
+  kernels::DirectScheduling scheduling_;
   kernels::Area flagged_area_;
   kernels::Area staged_area_;
   // Kept between calls only so that their constant parts are filled once.

@@ -54,7 +54,7 @@ class DeviceCommunicator {
   DeviceCommunicator(const DeviceCommunicator&) = delete;
   DeviceCommunicator& operator=(const DeviceCommunicator&) = delete;
 
-  /// After an abort, the host's communicator takes this one with it.
+  /// After an abort there is nothing to destroy: the device communicator goes with the host's communicator.
   ~DeviceCommunicator() {
     if (!support::is_aborted(*team_)) ncclDevCommDestroy(host_communicator_, &communicator_);
   }

@@ -1,7 +1,7 @@
 // Who sends which bytes to whom, between nodes.
 //
 // Each node cuts a chunk into one share per member. Nodes of unequal size cut in different places, so all their cuts
-// together divide a share into pieces, and a piece has exactly one carrier in every node. Those carriers reduce it
+// together divide a share into pieces, and a piece has exactly one owner in every node. Those owners reduce it
 // among themselves, in one of two ways:
 //   one exchange:  each sends the whole piece to all, and all fold it;
 //   two exchanges: each folds one part of the piece, and then sends that part to all.
@@ -64,7 +64,8 @@ struct Routes {
   Exchange scatter;
   std::uint64_t row_bytes = 0;
   std::uint64_t row_stride = 0;
-  /// After one exchange, the fold of the rows is my share of the result. Otherwise `gather` leads from it to that.
+  /// After one exchange, the fold of the rows is my share of the result. Otherwise `gather` completes that share from
+  /// the folds.
   bool one_exchange = false;
   Exchange gather;
 };
@@ -120,7 +121,7 @@ class Router {
   }
 
   /// The member of `node` whose share holds the byte at `place`: the last whose cut is not past it.
-  [[nodiscard]] int carrier(int node, std::uint64_t chunk_bytes, std::uint64_t place) const {
+  [[nodiscard]] int owner(int node, std::uint64_t chunk_bytes, std::uint64_t place) const {
     const std::vector<int>& members = nodes_.members(node);
     return members[((place / granule + 1) * members.size() - 1) / granules_in(chunk_bytes)];
   }
@@ -133,13 +134,12 @@ class Router {
     const std::vector<std::uint64_t> bounds =
         piece_bounds(chunk_bytes, routes.share_begin, routes.share_begin + routes.share_bytes);
 
-    // What the carrier in `node` folds of a piece, as a place in my share.
+    // What the owner in `node` folds of a piece, as a place in my share.
     const auto part = [&](std::size_t piece, int node) {
       const std::uint64_t bytes = bounds[piece + 1] - bounds[piece];
       const std::uint64_t begin = routes.one_exchange ? 0 : cut(bytes, node, nodes_.count());
       const std::uint64_t end = routes.one_exchange ? bytes : cut(bytes, node + 1, nodes_.count());
-      return Message{carrier(node, chunk_bytes, bounds[piece]), bounds[piece] - routes.share_begin + begin,
-                     end - begin};
+      return Message{owner(node, chunk_bytes, bounds[piece]), bounds[piece] - routes.share_begin + begin, end - begin};
     };
     for (std::size_t piece = 0; piece + 1 < bounds.size(); ++piece) {
       routes.row_bytes += part(piece, nodes_.mine()).bytes;

@@ -27,7 +27,7 @@ PathsBySize vector(const Settings& /*settings*/, const Options& /*options*/) {
   return {{path_of(label_of(multicast), Scheme::sliced, find, multicast)}};
 }
 
-/// Flagged words, then multicast for the pairs that it has.
+/// Flagged words, then multicast for the types and ops that the hardware has.
 template <Multicast multicast>
 PathsBySize automatic(const Settings& settings, const Options& options) {
   std::int64_t fewest = options.integer(multicast_ranks_option.name);

@@ -1,5 +1,5 @@
-// MPI's own collectives. They are the blocking ones, because the others are slower and would flatter their rivals. A
-// blocking call cannot poll the abort word, so on a timeout it ends with its process.
+// MPI's own collectives. The blocking ones are used, because the others are slower and would inflate every speed-up.
+// A blocking call cannot poll the abort word, so on a timeout it ends with its process.
 #include <collrun/extensions/mpi.h>
 #include <collrun/plugin.hpp>
 

@@ -31,7 +31,7 @@ PathsBySize multimem(const Settings& /*settings*/, const Options& /*options*/) {
   return {{path_of(label_of(multicast), Scheme::sliced, find, multicast)}};
 }
 
-/// It leaves multicast alone: the busiest link would carry the same bytes, and the order of addition would be lost.
+/// `auto` does not use multicast: the busiest link would carry the same bytes, and the order of addition would be lost.
 PathsBySize automatic(const Settings& settings, const Options& options) {
   const bool on_gpu = settings.device == Device::cuda;
   const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device).flagged_reduce;

@@ -1,4 +1,4 @@
-// Which calls each name takes, and the words for its row's label or for a refusal.
+// Which calls each algorithm takes, and the text for its row's label or for a refusal.
 #include "shmem_reduce/team_algorithm.hpp"
 
 namespace collrun::shmem {
@@ -42,7 +42,7 @@ Support supports_allreduce(const Query& query, const TeamSetup& setup, const tea
                            team::Request request) {
   const team::Algorithm forced = layout.settings.algorithm;
   const bool is_automatic = setup.method.is_automatic();
-  // A hardware name runs only where the host has met its need for multicast.
+  // An algorithm for multicast hardware runs only where the host has met its need for multicast.
   request.source_multicast = request.destination_multicast = !is_automatic;
   const team::Algorithm selected = team::select_algorithm(layout, request);
   if (selected == team::Algorithm::none) return Support::yes();

@@ -1,4 +1,4 @@
-// The one class behind all of the plugin's names.
+// The one class behind all of the plugin's algorithms.
 #pragma once
 
 #include "collrun/support/queue.hpp"
@@ -16,7 +16,7 @@ class TeamAlgorithm {
 
  private:
   void launch_staged(const support::Queue& queue, const collrun_call& call, const Kernels& kernels);
-  /// Of args_.message, in the regions of args_.teams.
+  /// Launches the kernel for args_.message, in the regions of args_.teams.
   void launch_kernel(const support::Queue& queue, const Kernels& kernels);
   [[nodiscard]] team::Region region_of(const collrun_allocation& allocation) const;
 

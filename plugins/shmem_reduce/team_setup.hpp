@@ -7,7 +7,7 @@
 
 namespace collrun::shmem {
 
-/// What one of the plugin's names stands for. It travels in Description::variant.
+/// What sets one of the plugin's algorithms apart. It travels in Description::variant.
 struct Method {
   Entry entry = Entry::allreduce;
   team::Algorithm algorithm = team::Algorithm::none;

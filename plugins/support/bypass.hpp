@@ -8,8 +8,8 @@ namespace collrun::support {
 inline constexpr collrun_option bypass_from_option =
     limit_option("bypass_from", "from this size, stores to a peer's buffer bypass the cache", "0,4K,256K,4M");
 
-/// A rank's two buffers of this size are more than a core's share of a last-level cache. It is not asked of the
-/// processor, because cores can differ and ranks must agree.
+/// A rank's two buffers of this size are more than a core's share of a last-level cache. The size is a constant, and
+/// not read from the processor, because cores can differ and ranks must agree.
 inline constexpr std::uint64_t beyond_cache_bytes = 4 * mib;
 
 class BypassRule {

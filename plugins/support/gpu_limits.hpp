@@ -21,7 +21,7 @@ struct LinkCost {
   double link_bytes;  ///< On the busiest link, for each byte of the message.
   double bytes_per_microsecond = 370e3;
 
-  /// The size at which a kernel with a longer base catches up, in whole KiB.
+  /// The size at which a kernel with a longer base latency catches up, in whole KiB.
   [[nodiscard]] constexpr std::uint64_t wins_up_to(const LinkCost& other) const {
     constexpr double never = 1ULL << 40U;
     const double lost = link_bytes / bytes_per_microsecond - other.link_bytes / other.bytes_per_microsecond;
@@ -30,7 +30,7 @@ struct LinkCost {
   }
 };
 
-/// For ranks with a GPU each. These are predictions. With `multicast`, a large allreduce takes that.
+/// For ranks with a GPU each. These are predictions. With `multicast`, a large allreduce uses multicast.
 constexpr GpuLimits limits_over_links(int ranks, bool multicast) {
   constexpr double one_hop = 4.5;
   constexpr double two_hops = 6.1;

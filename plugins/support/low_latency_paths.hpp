@@ -19,8 +19,8 @@ inline std::uint64_t ll_oneshot_limit(const Settings& settings, const Options& o
   return limit_or(options, ll_oneshot_limit_option.name, settings.device == Device::cuda ? on_gpu : 16);
 }
 
-/// A CPU pays for each flagged word, and a GPU for each barrier. So only the one takes the one-shot with a barrier, and
-/// only the other the flagged two-shot. `multicast` says whether that is the next path.
+/// A CPU pays for each flagged word, and a GPU for each barrier. So only the CPU takes the one-shot with a barrier, and
+/// only the GPU the flagged two-shot. `multicast` says whether the path for larger sizes uses multicast.
 inline PathsBySize low_latency_paths(const Settings& settings, const Options& options, bool multicast = false) {
   const std::uint64_t gpu_ll_limit = gpu_limits(settings.ranks, settings.shares_device, multicast).flagged_two_shot;
   const bool on_gpu = settings.device == Device::cuda;

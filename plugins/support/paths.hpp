@@ -17,7 +17,7 @@ struct Path {
   const char* label = nullptr;
   Scheme scheme = Scheme::sliced;
   Multicast multicast = Multicast::none;
-  /// The sliced schemes have the second, and the others the first.
+  /// The sliced schemes have a sliced kernel, and the others a push kernel.
   PushKernel (*push_kernel)(Device, const Reduction&) = nullptr;
   SlicedKernel (*sliced_kernel)(Device, const Reduction&) = nullptr;
 };

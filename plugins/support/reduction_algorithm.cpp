@@ -47,7 +47,7 @@ std::optional<RootFolds> chosen_root_folds(const Options& options) {
 
 RootFolds best_root_folds(const Settings& settings, std::uint64_t bytes) {
   if (settings.device == Device::cpu) return RootFolds::a_slice;
-  // A link carries this in the 2 us that the exit's fence takes.
+  // A link carries this many bytes in the 2 us that the exit's fence takes.
   if (std::max(settings.ranks - 2, 1) * bytes <= 768 * kib) return RootFolds::everything;
   return settings.ranks <= 2 ? RootFolds::a_slice : RootFolds::nothing;
 }
@@ -212,16 +212,16 @@ void Reducer::launch_sliced(const Queue& queue, const Path& path, const SlicedKe
   sliced_args_.count = count;
 
   // A reduce stores little, so it takes more loads in flight to keep memory busy.
-  const Grid grid =
-      settings_.grid_for(root_folds == RootFolds::everything ? bytes : bytes / ranks,
-                         path.scheme == Scheme::sliced ? 16 : element_bytes, bytes, kernel.is_lean && !is_rooted_);
-  // Tickets pay once a lane has more than two batches of 16 loads.
-  sliced_args_.deal = {};
+  const Grid grid = settings_.grid_for(root_folds == RootFolds::everything ? bytes : bytes / ranks,
+                                       path.scheme == Scheme::sliced ? 16 : element_bytes, bytes,
+                                       kernel.needs_few_threads && !is_rooted_);
+  // A dynamic schedule pays once a lane has more than two batches of 16 loads.
+  sliced_args_.schedule = {};
   if (settings_.device == Device::cuda && bytes > std::uint64_t{512} * grid.blocks * grid.threads) {
-    sliced_args_.deal.tickets = tickets_;
+    sliced_args_.schedule.tickets = tickets_;
     if (!is_rooted_) {
-      sliced_args_.deal.turn = team_->rank;
-      sliced_args_.deal.turns = ranks;
+      sliced_args_.schedule.turn = team_->rank;
+      sliced_args_.schedule.turns = ranks;
     }
   }
   queue.launch(kernel, grid, sliced_args_, bypass);

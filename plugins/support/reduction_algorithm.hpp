@@ -13,7 +13,7 @@
 
 namespace collrun::support {
 
-/// What the peer-pointer kernels promise, and what is left of it when a switch does the arithmetic.
+/// What the peer-pointer kernels promise, and which promises remain when a switch does the arithmetic.
 inline constexpr std::uint64_t multicast_promises = COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE |
                                                     COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS |
                                                     COLLRUN_PROMISES_FP32_ACCUMULATION;

@@ -11,7 +11,7 @@
 namespace collrun::kernels::testing {
 namespace {
 
-enum Way { flagged_words, staged, staged_in_tiles, pushed, pulled, shared, shared_in_tiles, dealt, way_count };
+enum Way { flagged_words, staged, staged_in_tiles, pushed, pulled, shared, shared_in_tiles, dynamic, way_count };
 
 using Matrix = std::vector<std::vector<std::uint64_t>>;
 
@@ -62,8 +62,8 @@ bool exchange(const Lane& lane, const Traffic& call, Scratch& scratch, Guarded& 
   if (call.way >= pushed) {
     DirectArgs args{
         .area = scratch.flagged, .peers = scratch.peers(lane), .send = send.table(0), .receive = receive.table(0)};
-    if (call.way == dealt) {
-      // The ranks choose for themselves, so some deal while others do not.
+    if (call.way == dynamic) {
+      // The ranks choose for themselves, so some schedule dynamically while others do not.
       plan_direct(args, routes, {.shared_above = call.max_pair / 2}, blocks * lane.block.lanes(),
                   {scratch.tickets, lane.rank == 1 ? call.max_pair / 2 : 0});
       return launch<DirectAlltoallv<1>>(lane, blocks, args);
@@ -172,20 +172,20 @@ TEST(Alltoallv, a_hot_pair_is_shared_by_its_two_ends_and_gets_most_of_their_lane
     plan_direct(args, call.routes[rank], {.shared_above = hot / 2}, 512);
     const int leg = rank == 0 ? 2 : 1;
     EXPECT_EQ(moved_part(args.legs[leg], rank == 2).count, hot / 2);
-    EXPECT_GE(args.legs[leg].end_crew - args.legs[leg - 1].end_crew, 505);
-    EXPECT_LE(+args.legs[5].end_crew, 512);
+    EXPECT_GE(args.legs[leg].end_subgroup - args.legs[leg - 1].end_subgroup, 505);
+    EXPECT_LE(+args.legs[5].end_subgroup, 512);
   }
 }
 
-TEST(Alltoallv, dealt_warps_all_start_just_after_a_hot_leg) {
+TEST(Alltoallv, dynamically_scheduled_warps_all_start_just_after_a_hot_leg) {
   constexpr std::uint64_t hot = 1 << 20;
   std::mt19937 random(1);
-  const Traffic call({{100, 100, hot}, {100, 100, 100}, {100, 100, 100}}, dealt, -1, random);
+  const Traffic call({{100, 100, hot}, {100, 100, 100}, {100, 100, 100}}, dynamic, -1, random);
   const auto ends_of = [&](int rank) {
     DirectArgs args{.peers = {.rank = rank}};
     plan_direct(args, call.routes[rank], {.shared_above = hot / 2}, 32, {.tickets_offset = 64, .from_leg_bytes = 0});
     std::vector<std::uint32_t> ends(6);
-    for (int leg = 0; leg < 6; ++leg) ends[leg] = args.legs[leg].end_crew;
+    for (int leg = 0; leg < 6; ++leg) ends[leg] = args.legs[leg].end_subgroup;
     return ends;
   };
   EXPECT_EQ(ends_of(0), (std::vector<std::uint32_t>{0, 0, 0, 32, 32, 32}));

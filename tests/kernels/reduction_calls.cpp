@@ -64,7 +64,7 @@ class ReductionWorld {
       const Span slice = reduce_slice(call.count, now.type.bytes, lane.rank, shape_.ranks, now.root, root_folds);
       EXPECT_TRUE(sliced(lane, blocks,
                          {slice, now.root, nullptr, nullptr, modifiers, peers, send_.table(now.send_offset),
-                          receive.table(now.receive_offset), deal_for(now, peers), call.count}));
+                          receive.table(now.receive_offset), schedule_for(now, peers), call.count}));
     } else if (now.bytes != 0) {
       const auto slice_bytes = static_cast<std::uint32_t>(slice_length(now.bytes, shape_.ranks, 16));
       const std::uint32_t shared = call.method == flagged_two_shot ? slice_bytes : now.bytes;
@@ -90,10 +90,10 @@ class ReductionWorld {
   Scratch scratch;
 
  private:
-  Deal deal_for(const PreparedCall& now, const Peers& peers) const {
-    if (now.call.dealing == Dealing::fixed_shares) return {};
+  Schedule schedule_for(const PreparedCall& now, const Peers& peers) const {
+    if (now.call.scheduling == Scheduling::fixed_shares) return {};
     auto* const tickets = reinterpret_cast<std::uint32_t*>(peers.own_scratch + scratch.tickets);
-    if (now.call.dealing == Dealing::tickets || now.root != no_root) return {tickets};
+    if (now.call.scheduling == Scheduling::tickets || now.root != no_root) return {tickets};
     return {tickets, static_cast<std::uint32_t>(peers.rank), static_cast<std::uint32_t>(peers.ranks)};
   }
 

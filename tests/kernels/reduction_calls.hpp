@@ -45,7 +45,7 @@ Arithmetic int8_scaled(Fold fold);
 Arithmetic int64_min();
 
 /// How the lanes of a two-shot find their work. Only an allreduce takes turns.
-enum class Dealing : std::uint8_t { fixed_shares, tickets, turns };
+enum class Scheduling : std::uint8_t { fixed_shares, tickets, turns };
 
 struct Call {
   const Arithmetic* arithmetic;
@@ -57,7 +57,7 @@ struct Call {
   int root = 0;
   int blocks = 0;  ///< At most; 0 for all.
   int late_rank = -1;
-  Dealing dealing = Dealing::fixed_shares;
+  Scheduling scheduling = Scheduling::fixed_shares;
 };
 
 /// Returns every rank's flagged and barrier epochs of block 0 afterwards.

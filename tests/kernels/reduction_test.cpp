@@ -29,7 +29,7 @@ std::vector<Call> random_calls(const Shape& shape, const std::vector<Arithmetic>
                      .in_place = below(3) == 0,
                      .root = below(shape.ranks),
                      .blocks = 1 + below(shape.blocks),
-                     .dealing = static_cast<Dealing>(below(3))});
+                     .scheduling = static_cast<Scheduling>(below(3))});
   }
   return calls;
 }
@@ -57,9 +57,9 @@ TEST(Reduction, a_known_number_of_ranks_gives_the_same_bits) {
 TEST(Reduction, tickets_start_afresh_whether_tiles_are_fewer_or_more_than_lanes) {
   const Arithmetic sum = float_sum();
   std::vector<Call> calls;
-  for (const Dealing dealing : {Dealing::tickets, Dealing::turns}) {
+  for (const Scheduling scheduling : {Scheduling::tickets, Scheduling::turns}) {
     for (std::uint64_t count = 0; count < 700; count += 1 + count / 8) {
-      calls.push_back({&sum, two_shot_vector, count, count % 4, 0, true, 0, 0, -1, dealing});
+      calls.push_back({&sum, two_shot_vector, count, count % 4, 0, true, 0, 0, -1, scheduling});
     }
   }
   run_calls({3, 2, 2}, calls);

@@ -83,22 +83,23 @@ TEST(Selection, hardware_multicast_needs_a_pointer_for_each_buffer_that_uses_it)
   EXPECT_EQ(selected(4096, true, false), Algorithm::recursive);
 }
 
-TEST(ExchangePlan, eight_ranks_at_radix_three_have_hosts_two_five_and_seven) {
+TEST(ExchangePlan, eight_ranks_at_radix_three_have_leaders_two_five_and_seven) {
   const ExchangePlan plan(8, 3);
-  const std::array hosts{2, 2, 2, 5, 5, 5, 7, 7};
-  for (int rank = 0; rank < 8; ++rank) EXPECT_EQ(plan.host_of(rank), hosts[rank]);
+  const std::array leaders{2, 2, 2, 5, 5, 5, 7, 7};
+  for (int rank = 0; rank < 8; ++rank) EXPECT_EQ(plan.leader_of(rank), leaders[rank]);
 }
 
-TEST(ExchangePlan, active_ranks_are_numbered_in_order_and_host_the_ranks_below_them) {
+TEST(ExchangePlan, active_ranks_are_numbered_in_order_and_lead_the_ranks_below_them) {
   for (int size = 2; size <= max_ranks; ++size) {
     for (int radix = 2; radix <= size + 1; ++radix) {
       const ExchangePlan plan(size, radix);
       int number = 0;
       int waiting = 0;
       for (int rank = 0; rank < size; ++rank, ++waiting) {
-        if (plan.host_of(rank) != rank) continue;
-        ASSERT_TRUE(plan.guests_of(rank) == waiting && waiting < plan.radix() && plan.host_of(rank - waiting) == rank &&
-                    plan.number_of(rank) == number && plan.rank_of(number) == rank)
+        if (plan.leader_of(rank) != rank) continue;
+        ASSERT_TRUE(plan.followers_of(rank) == waiting && waiting < plan.radix() &&
+                    plan.leader_of(rank - waiting) == rank && plan.number_of(rank) == number &&
+                    plan.rank_of(number) == rank)
             << rank << " of " << size << " at radix " << radix;
         ++number;
         waiting = -1;

@@ -61,7 +61,7 @@ struct GatherSmallSlices {
   }
 };
 
-/// An unsigned T stands for its signed twin too.
+/// An unsigned T also serves the signed type of its width.
 template <class T>
 constexpr auto operators_of() {
   using namespace kernels;

@@ -8,7 +8,7 @@ namespace collrun::support {
 SlicedKernel two_shot_vector_kernel(ThisDevice /*device*/, const Reduction& reduction) {
   return with_tuned_operator<SlicedKernel>(reduction, []<class Op, int ranks>(Tag<Op>, KnownRanks<ranks>) {
     SlicedKernel kernel = kernel_of<kernels::TwoShot<Op, kernels::VectorLoop<ranks>>>();
-    kernel.is_lean = ranks != 0;
+    kernel.needs_few_threads = ranks != 0;
     return kernel;
   });
 }

@@ -44,7 +44,7 @@ auto with_tag([[maybe_unused]] Device device, const auto& function) {
 inline constexpr int narrow_threads = 256;
 inline constexpr int wide_threads = 512;
 /// With 16 loads in flight for each, so many threads on every SM keep memory busy. More only lengthen its queues.
-inline constexpr int lean_threads = 128;
+inline constexpr int saturating_threads = 128;
 
 /// The CPU ignores it, and runs one lane.
 struct Grid {
@@ -66,7 +66,7 @@ template <class Args>
 struct Kernel {
   bool (*on_cpu)(const Args&, const kernels::Bypass&) = nullptr;
   const void* on_cuda = nullptr;
-  bool is_lean = false;  ///< It needs no more than lean_threads for each SM.
+  bool needs_few_threads = false;  ///< saturating_threads on each SM are enough for this kernel.
 
   explicit operator bool() const { return on_cpu != nullptr || on_cuda != nullptr; }
 };

@@ -41,7 +41,7 @@ class Queue {
 #if COLLRUN_HAS_CUDA
 
 /// Whether two such grids of every rank on the GPU fit with a block to spare on each SM. The spare is for other
-/// kernels, which can leave an SM's registers in pieces: waiting grids would then hold the room that running ones need.
+/// kernels, which can fragment an SM's registers: waiting grids would then hold the room that running ones need.
 inline bool two_grids_fit(const void* kernel, const Grid& grid, const collrun_team& team) {
   if (team.ranks_per_device == 1) return true;
   if (grid.threads > narrow_threads) return false;

@@ -71,15 +71,15 @@ struct Settings {
 
   /// For `work` bytes of this rank, of which a lane takes at least `lane_bytes`, in a call of `call_bytes`.
   [[nodiscard]] Grid grid_for(std::uint64_t work, std::uint64_t lane_bytes, std::uint64_t call_bytes,
-                              bool kernel_is_lean = false) const {
+                              bool needs_few_threads = false) const {
     if (device == Device::cpu) return {};
     const std::uint64_t wanted =
-        std::max<std::uint64_t>((work + lean_threads * lane_bytes - 1) / (lean_threads * lane_bytes), 1);
+        std::max<std::uint64_t>((work + saturating_threads * lane_bytes - 1) / (saturating_threads * lane_bytes), 1);
     const auto grid_blocks = static_cast<int>(std::min<std::uint64_t>(wanted, blocks));
-    if (call_bytes >= wide_from && !kernel_is_lean) return {grid_blocks, wide_threads};
+    if (call_bytes >= wide_from && !needs_few_threads) return {grid_blocks, wide_threads};
     // Fewer blocks than SMs make up for it with more threads.
     const auto width = static_cast<int>(std::min<std::uint64_t>(wanted, processors)) / grid_blocks;
-    return {grid_blocks, std::min(width * lean_threads, wide_threads)};
+    return {grid_blocks, std::min(width * saturating_threads, wide_threads)};
   }
 
   /// `block_bytes` never falls as `bytes` grows, so an area that serves one size serves all smaller ones.

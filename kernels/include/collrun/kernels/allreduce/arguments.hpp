@@ -34,8 +34,8 @@ struct SlicedArgs {
   Peers peers;
   PeerTable send;
   PeerTable receive;
-  /// For loops that can deal. Where ranks take turns, they do so over `count` elements and ignore `slice`.
-  Deal deal;
+  /// For loops that can schedule dynamically. Ranks that take turns share all `count` elements and ignore `slice`.
+  Schedule schedule;
   std::uint64_t count = 0;
 };
 

@@ -28,11 +28,11 @@ inline namespace COLLRUN_TARGET {
 /// One element at a time.
 struct ScalarLoop {
   template <Group G>
-  static constexpr bool deals = false;
+  static constexpr bool can_be_dynamic = false;
 
   static COLLRUN_DEVICE void fold(const Group auto& group, const Operator auto& op, const PointerSet auto& sources,
-                                  const PointerSet auto& destinations, std::uint64_t count, const Deal& /*deal*/,
-                                  const auto& ready) {
+                                  const PointerSet auto& destinations, std::uint64_t count,
+                                  const Schedule& /*schedule*/, const auto& ready) {
     if (ready()) fold_span_by_element(group, whole_grid(group), op, sources, destinations, count);
   }
 };
@@ -41,18 +41,18 @@ struct ScalarLoop {
 template <int known_ranks = 0>
 struct VectorLoop {
   template <Group G>
-  static constexpr bool deals = MemoryOf<G>::uses_packs;
+  static constexpr bool can_be_dynamic = MemoryOf<G>::uses_packs;
 
   static COLLRUN_DEVICE void fold(const Group auto& group, const Operator auto& op, const PointerSet auto& sources,
-                                  const PointerSet auto& destinations, std::uint64_t count, const Deal& deal,
+                                  const PointerSet auto& destinations, std::uint64_t count, const Schedule& schedule,
                                   const auto& ready) {
-    fold_span<known_ranks>(group, whole_grid(group), op, sources, destinations, count, deal, ready);
+    fold_span<known_ranks>(group, whole_grid(group), op, sources, destinations, count, schedule, ready);
   }
 };
 
 /// What a caller may tell a two-shot to make it faster.
 struct TwoShotHints {
-  Deal deal;
+  Schedule schedule;
   bool stores_to_peer = true;  ///< False if all of this rank's results stay in its own memory.
 };
 
@@ -62,8 +62,8 @@ template <class Loop, Operator Op>
                                                  const PointerSet auto& send, Span slice,
                                                  const PointerSet auto& results, const TwoShotHints& hints = {}) {
   bool entered = false;
-  Loop::fold(group, op, shifted(send, settled(slice.first * sizeof(typename Op::Value))), results, slice.count,
-             hints.deal, [&] { return entered = barrier.enter(); });
+  Loop::fold(group, op, shifted(send, materialised(slice.first * sizeof(typename Op::Value))), results, slice.count,
+             hints.schedule, [&] { return entered = barrier.enter(); });
   return entered && leave(barrier, hints.stores_to_peer && slice.count != 0);
 }
 
@@ -81,7 +81,7 @@ template <class Loop, Operator Op>
                                            const PointerSet auto& send, const PointerSet auto& receive, Span slice,
                                            const TwoShotHints& hints = {}) {
   return reduce_scatter<Loop>(group, barrier, op, send, slice,
-                              shifted(receive, settled(slice.first * sizeof(typename Op::Value))), hints);
+                              shifted(receive, materialised(slice.first * sizeof(typename Op::Value))), hints);
 }
 
 /// Allreduce or, given a root, reduce.
@@ -97,9 +97,10 @@ struct TwoShot {
     const auto receive =
         args.root == no_root ? staggered(everyone, peers.rank) : Rotated<PeerPointers>{everyone, args.root, 1};
     auto barrier = block_barrier(group, peers);
-    const Deal deal = Loop::template deals<G> ? args.deal : Deal{};
+    const Schedule schedule = Loop::template can_be_dynamic<G> ? args.schedule : Schedule{};
     return two_shot<Loop>(group, barrier, make_operator<Op>(args.modifiers), PeerPointers{args.send.of, peers.ranks},
-                          receive, deal.turns > 1 ? Span{0, args.count} : args.slice, {deal, args.root != peers.rank});
+                          receive, schedule.turns > 1 ? Span{0, args.count} : args.slice,
+                          {schedule, args.root != peers.rank});
   }
 };
 

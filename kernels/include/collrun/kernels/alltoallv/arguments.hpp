@@ -31,9 +31,9 @@ struct Leg {
   std::uint64_t tickets : 18;
   std::uint64_t bytes : 46;
   std::uint64_t pushed_halves : 2;  ///< The sender moves this many halves, from the front, and the receiver the rest.
-  /// Crews are runs of adjacent lanes. A leg has those from the previous leg's end to its own. If the last leg's end is
-  /// 0, all lanes take each leg in turn.
-  std::uint64_t end_crew : 16;
+  /// A subgroup is a run of adjacent lanes. A leg has the subgroups from the previous leg's end to its own. If the last
+  /// leg's end is 0, all lanes take each leg in turn.
+  std::uint64_t end_subgroup : 16;
 };
 
 /// For the kernel that copies between symmetric buffers. It just fits in 4 KiB.

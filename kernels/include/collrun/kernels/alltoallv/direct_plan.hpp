@@ -29,19 +29,20 @@ constexpr int peer_of_leg(int leg, int rank, int ranks) {
   return after < ranks ? after : after - ranks;
 }
 
-/// Enough to cover a cache line.
-inline constexpr std::uint32_t default_crew_lanes = line_bytes / 16;
+/// A subgroup is a run of adjacent lanes that copy for the same leg. This many cover a cache line.
+inline constexpr std::uint32_t default_subgroup_lanes = line_bytes / 16;
 
-/// This rank's own choice of when its warps draw tickets, and go on to help with other legs. Crews must be whole warps.
-struct DirectDealing {
+/// When this rank's warps are scheduled dynamically, and go on to help with other legs. Ranks may choose differently.
+/// Subgroups must then be whole warps.
+struct DirectScheduling {
   std::uint32_t tickets_offset = 0;  ///< Of 2 * ranks zeroed 32-bit words in scratch, within its first MiB.
-  /// Every warp then visits every busy leg, so their mean length must be worth that.
+  /// Every warp then draws a ticket for every busy leg, which pays only from this mean length of those legs.
   std::uint64_t from_leg_bytes = UINT64_MAX;
 };
 
-/// Fills the legs, for a grid whose lanes make `crews` whole crews.
-inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const DirectRule& rule, std::uint32_t crews,
-                        const DirectDealing& dealing = {}) {
+/// Fills the legs, for a grid whose lanes make `subgroups` whole subgroups.
+inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const DirectRule& rule,
+                        std::uint32_t subgroups, const DirectScheduling& scheduling = {}) {
   const auto ranks = static_cast<int>(routes.size());
   std::uint64_t total = 0;
   std::uint32_t busy_legs = 0;
@@ -61,23 +62,23 @@ inline void plan_direct(DirectArgs& args, std::span<const Route> routes, const D
       after_longest = (index + 1) % (2 * ranks);
     }
   }
-  if (busy_legs != 0 && total / busy_legs >= dealing.from_leg_bytes) {
-    for (int index = 0; index < 2 * ranks; ++index) args.legs[index].tickets = dealing.tickets_offset / 4 + index;
-    // A leg that dominates comes last in every warp's ring. If it came first, they would all then tour finished legs.
+  if (busy_legs != 0 && total / busy_legs >= scheduling.from_leg_bytes) {
+    for (int index = 0; index < 2 * ranks; ++index) args.legs[index].tickets = scheduling.tickets_offset / 4 + index;
+    // A dominant leg comes last in every warp's ring. Otherwise all warps would end by polling legs that are finished.
     if (longest > total / 4 * 3) {
-      for (int index = after_longest; index < 2 * ranks; ++index) args.legs[index].end_crew = crews;
+      for (int index = after_longest; index < 2 * ranks; ++index) args.legs[index].end_subgroup = subgroups;
       return;
     }
   }
-  if (crews <= 2 * busy_legs) return;
+  if (subgroups <= 2 * busy_legs) return;
 
-  // One crew for each busy leg, and the spare ones by bytes. So no crew has more than total / spare to move.
-  const std::uint64_t spare = crews - busy_legs;
+  // One subgroup for each busy leg, and the spare ones by bytes. So no subgroup has more than total / spare to move.
+  const std::uint64_t spare = subgroups - busy_legs;
   std::uint64_t given = 0;
   for (int index = 0; index < 2 * ranks; ++index) {
     const std::uint64_t moved = moved_part(args.legs[index], index % 2 != 0).count;
     if (moved != 0) given += 1 + moved * spare / total;
-    args.legs[index].end_crew = given;
+    args.legs[index].end_subgroup = given;
   }
 }
 

@@ -5,8 +5,8 @@
 // Safe: a word has one writer, which is at most one barrier ahead. The epoch lives in the device's memory, so a
 //   replayed graph goes on counting, and each block has its own, so grids may differ from call to call.
 //
-// Up to 4 ranks of the CPU's engine alternate between two words, each in a cache line of its own. Nobody polls the idle
-// one, so its writer can claim it in advance, and a signal then crosses between the cores once and not twice.
+// On the CPU, up to 4 ranks alternate between two words, each in a cache line of its own. Nobody polls the idle
+// word, so its writer can prefetch the line for writing, and a signal then crosses between the cores once, not twice.
 #pragma once
 
 #include "collrun/kernels/primitives/pointers.hpp"
@@ -82,7 +82,7 @@ class PeerBarrier {
 
   /// sync(), for a kernel that touches no buffer afterwards. A lane says whether it has stored to a peer's memory.
   [[nodiscard]] COLLRUN_DEVICE bool leave(bool stored_to_peer = true) {
-    // Sooner, the next grid's launch would slow this one's entry, and crowd its blocks onto some of the SMs.
+    // An earlier launch of the next grid would slow this grid's entry, and pack the next grid onto a few SMs.
     admit_next(group_);
     epoch_ = epoch() + 1;
     arrive(!group_.sync_and(!stored_to_peer));
@@ -122,8 +122,8 @@ class PeerBarrier {
   COLLRUN_DEVICE Link link_at(int distance) const {
     const int after = rank_ + smaller(distance, states_.size());
     const int peer = after < states_.size() ? after : after - states_.size();
-    return {distance, peer, settled(&state(peer).arrived[first_word_of(rank_)]),
-            settled(&own_->arrived[first_word_of(peer)])};
+    return {distance, peer, materialised(&state(peer).arrived[first_word_of(rank_)]),
+            materialised(&own_->arrived[first_word_of(peer)])};
   }
 
   COLLRUN_DEVICE void for_my_peers(const auto& action) const {

@@ -1,7 +1,7 @@
 // What a CPU lane can do about cache lines that another core holds. On a GPU none of it is used.
 //
 // An ordinary store must first fetch its line from the peer that read it last, and the peer then fetches it back. A
-// store that bypasses the cache does neither, and a line that was claimed ahead of time saves the first trip.
+// store that bypasses the cache does neither, and a line that was prefetched for writing saves the first fetch.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@ namespace collrun::kernels {
 
 /// Which of a fold's or a copy's stores bypass the cache. By default, none.
 struct Bypass {
-  std::uint64_t from_bytes = UINT64_MAX;  ///< Shorter spans do not earn back the fence.
+  std::uint64_t from_bytes = UINT64_MAX;  ///< For shorter spans the fence costs more than is saved.
   const void* own = nullptr;              ///< The memory that this rank will read itself, which stays cached.
   std::uint64_t own_bytes = 0;
 

@@ -43,10 +43,10 @@ COLLRUN_DEVICE To bit_cast(From from) {
 #endif
 }
 
-/// The value, worked out by this point. nvcc would otherwise put the arithmetic off until its use, which may be on the
-/// far side of a wait.
+/// Returns the value, and makes the compiler compute it here. nvcc would otherwise defer the arithmetic to the first
+/// use, which may come after a wait.
 template <class T>
-COLLRUN_DEVICE T settled(T value) {
+COLLRUN_DEVICE T materialised(T value) {
 #ifdef __CUDACC__
   if constexpr (sizeof(T) == 8) {
     asm volatile("" : "+l"(value));

@@ -29,34 +29,35 @@ COLLRUN_DEVICE Pack<16> realigned(const Pack<16>& low, const Pack<16>& high, std
 
 /// Copies bytes [begin, end), whole packs that are aligned in the destinations and `skew` bytes off in the source.
 template <int depth, bool skewed>
-COLLRUN_DEVICE void copy_body(Workers workers, const Deal& deal, const std::byte* source,
+COLLRUN_DEVICE void copy_body(Workers workers, const Schedule& schedule, const std::byte* source,
                               const PointerSet auto& destinations, std::uint64_t begin, std::uint64_t end,
                               std::uint32_t skew) {
-  PackWalk<depth>(workers, deal, begin, end).for_each_batch([&](std::uint64_t offset, std::uint32_t stride, int live) {
-    Pack<16> packs[depth];
-    [[maybe_unused]] Pack<16> following[depth];
-    // Running addresses, because the multiples of the stride would take a register each.
-    const std::byte* from = source + (offset - skew);
-    COLLRUN_UNROLL
-    for (int d = 0; d < depth; ++d) {
-      packs[d] = load_pack_if(d < live, from);
-      if constexpr (skewed) following[d] = load_pack_if(d < live, from + 16);
-      from += stride;
-    }
-    if constexpr (skewed) {
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) packs[d] = realigned(packs[d], following[d], skew);
-    }
-    COLLRUN_NO_UNROLL
-    for (int i = 0; i < destinations.size(); ++i) {
-      std::byte* to = destinations[i] + offset;
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        if (d < live) store(to, packs[d]);
-        to += stride;
-      }
-    }
-  });
+  PackWalk<depth>(workers, schedule, begin, end)
+      .for_each_batch([&](std::uint64_t offset, std::uint32_t stride, int live) {
+        Pack<16> packs[depth];
+        [[maybe_unused]] Pack<16> following[depth];
+        // Running addresses, because the multiples of the stride would take a register each.
+        const std::byte* from = source + (offset - skew);
+        COLLRUN_UNROLL
+        for (int d = 0; d < depth; ++d) {
+          packs[d] = load_pack_if(d < live, from);
+          if constexpr (skewed) following[d] = load_pack_if(d < live, from + 16);
+          from += stride;
+        }
+        if constexpr (skewed) {
+          COLLRUN_UNROLL
+          for (int d = 0; d < depth; ++d) packs[d] = realigned(packs[d], following[d], skew);
+        }
+        COLLRUN_NO_UNROLL
+        for (int i = 0; i < destinations.size(); ++i) {
+          std::byte* to = destinations[i] + offset;
+          COLLRUN_UNROLL
+          for (int d = 0; d < depth; ++d) {
+            if (d < live) store(to, packs[d]);
+            to += stride;
+          }
+        }
+      });
 }
 
 /// The GPU's copy. Stores are always whole aligned packs; a source that is aligned otherwise is shifted in registers.
@@ -104,7 +105,7 @@ COLLRUN_DEVICE void copy_pieces(const std::byte* source, const PointerSet auto& 
 }
 #endif
 
-/// `depth` is the number of loads that a GPU lane keeps in flight. `tickets` are those of a Deal.
+/// `depth` is the number of loads that a GPU lane keeps in flight. `tickets` are those of a Schedule.
 template <int depth = 8, Group G>
 COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* source, const PointerSet auto& destinations,
                               std::uint64_t bytes, [[maybe_unused]] std::uint32_t* tickets = nullptr) {

@@ -1,4 +1,4 @@
-// Groups of CPU threads: one lane per rank as an engine, or many lanes and blocks to run a GPU's logic in tests.
+// Groups of CPU threads: one lane per rank in the plugins, or many lanes and blocks to run a GPU's logic in tests.
 #pragma once
 
 #include <condition_variable>
@@ -23,7 +23,7 @@ struct BypassingLane : SingleLane {
   BypassingMemory memory;
 };
 
-/// Where a fixed number of threads meet and vote.
+/// A barrier for a fixed number of threads, which also gives each the AND of their votes.
 class LaneBarrier {
  public:
   explicit LaneBarrier(int lanes) : lanes_(lanes) {}

@@ -1,7 +1,8 @@
-// Flagged words: 4 bytes of data and the call's epoch in one atomic store, so that data needs no fence and no signal.
+// Flagged words, which are NCCL's LL protocol: 4 bytes of data and the call's epoch in one atomic store, so that data
+// needs no fence and no signal.
 //
-// They order nothing else. The epoch is never 0, the memory never holds anything but flagged words, and it is cleared
-// before an epoch comes round again. Only 8 bytes are atomic, so both words of a pair are checked.
+// A flagged word orders no other access. The epoch is never 0, the memory never holds anything but flagged words, and
+// it is cleared before an epoch comes round again. Only 8 bytes are atomic, so both words of a pair are checked.
 #pragma once
 
 #include "collrun/kernels/primitives/memory_policy.hpp"
@@ -46,7 +47,7 @@ COLLRUN_DEVICE void send_flagged(const Group auto& group, FlaggedPair* pair, Pac
 #endif
 }
 
-/// One look at a pair, without a branch. If not `wanted`, it leaves `seen` as it is.
+/// Polls a pair once, without a branch. If not `wanted`, it leaves `seen` as it is.
 COLLRUN_DEVICE void peek_flagged(bool wanted, const FlaggedPair* pair, FlaggedPair& seen) {
 #ifdef __CUDACC__
   auto low = static_cast<std::uint64_t>(seen.words[0]);
@@ -91,7 +92,7 @@ template <int batch>
     if (mismatch == 0) break;
     if (polls < eager_polls) continue;
 
-    // Somebody is late. Wait for each in turn, in the loop that can sleep and abort.
+    // A sender is late. Wait for each pair in turn, in the loop that can sleep and abort.
     COLLRUN_NO_UNROLL
     for (int i = 0; i < batch && alive; ++i) {
       const Awaited next = awaited(i);

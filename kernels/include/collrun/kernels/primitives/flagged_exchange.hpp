@@ -1,8 +1,8 @@
-// One call's traffic in flagged words, for one block. All lanes of the block make the same calls.
+// One call's traffic in flagged words (the LL protocol), for one block. All lanes of the block make the same calls.
 //
 // Protocol: the call's epoch is the block's last one plus 1, and its parity picks a half of the area. Senders store
 //   8-byte units, as flagged pairs, in slots of the receiver's half, and the receiver polls its own memory. In every
-//   call a block hears from every rank: where there is no data, unit 0 travels as a token. A rank's words to itself
+//   call a block receives from every rank: where there is no data, unit 0 travels as a token. A rank's words to itself
 //   take the same way, which keeps special cases out of the polling loop.
 // Safe: a peer next writes this half in epoch e + 2. Before that it needs my word of e + 1, which I send only after all
 //   my lanes have left e. After epoch 2^32 - 1 each block clears its halves between two barriers, so no old flag can
@@ -26,11 +26,11 @@ class FlaggedExchange {
       : group_(group),
         peers_(peers),
         area_(area),
-        last_epoch_(settled(&reinterpret_cast<BlockState*>(peers.own_scratch)[group.block()].flagged_epoch)),
-        first_half_(settled(half_offset(group, area, 0))),
+        last_epoch_(materialised(&reinterpret_cast<BlockState*>(peers.own_scratch)[group.block()].flagged_epoch)),
+        first_half_(materialised(half_offset(group, area, 0))),
         block_bytes_(block_bytes),
-        first_unit_(settled(group.lane() * unit_bytes)),
-        unit_stride_(settled(group.lanes() * unit_bytes)) {}
+        first_unit_(materialised(group.lane() * unit_bytes)),
+        unit_stride_(materialised(group.lanes() * unit_bytes)) {}
 
   /// Calls action(at) for this lane's units of a part of `bytes`, and for unit 0 in any case.
   COLLRUN_DEVICE void for_my_units(std::uint32_t bytes, const auto& action) const {
@@ -194,7 +194,7 @@ class FlaggedExchange {
     for (int first = 0; first < ranks(); first += batch) action(first);
   }
 
-  /// Read at each use. Read once at the start, it would hold back the loads of the input until it had arrived.
+  /// The epoch is loaded at each use. One load at the start would hold back the loads of the input until it completed.
   COLLRUN_DEVICE std::uint32_t epoch() const { return number_of(*last_epoch_) + 1; }
 
   COLLRUN_DEVICE std::uint32_t offset(std::uint32_t now, int round, int sender, std::uint32_t at) const {

@@ -1,4 +1,5 @@
-// Folds over spans: element i of every destination becomes the fold of element i of every source, in the set's order.
+// Folds (reductions) over spans: element i of every destination becomes the fold of element i of every source, in the
+// set's order.
 //
 // All the workers call, and nothing synchronises. Addresses need only element alignment. A destination may be one of
 // the sources exactly, since the lane that stores an element is the one that loaded it. Neither set is empty.
@@ -26,7 +27,7 @@ COLLRUN_DEVICE Span contiguous_part(Workers workers, std::uint64_t count, std::u
   return slice_of(count, slice_length(count, workers.count, grain), workers.index);
 }
 
-/// fold_span, unknown to the memory policy.
+/// fold_span, without telling the memory policy what it moves.
 template <int known_sources, Group G, int loads = 16, Operator Op>
 COLLRUN_DEVICE void fold_quietly(Workers workers, const Op& op, const PointerSet auto& sources,
                                  const PointerSet auto& destinations, std::uint64_t count,
@@ -56,16 +57,16 @@ COLLRUN_DEVICE void fold_quietly(Workers workers, const Op& op, const PointerSet
 }
 
 /// The fast fold. `known_sources` is sources.size() where that is a constant, which lets the GPU's loops unroll fully.
-/// A GPU lane keeps up to `loads` packs in flight, at four registers each. Only packs can be dealt.
+/// A GPU lane keeps up to `loads` packs in flight, at four registers each. Only the loop over packs follows `schedule`.
 template <int known_sources = 0, int loads = 16, Group G, Operator Op, class Ready = AlwaysReady>
 COLLRUN_DEVICE void fold_span(const G& group, Workers workers, const Op& op, const PointerSet auto& sources,
-                              const PointerSet auto& destinations, std::uint64_t count, const Deal& deal = {},
+                              const PointerSet auto& destinations, std::uint64_t count, const Schedule& schedule = {},
                               const Ready& ready = {}) {
-  const std::uint64_t share = count * sizeof(typename Op::Value) / deal.turns;
+  const std::uint64_t share = count * sizeof(typename Op::Value) / schedule.turns;
   note_span(group, workers, Access::load, sources, share);
   note_span(group, workers, Access::store, destinations, share);
   if constexpr (MemoryOf<G>::uses_packs) {
-    fold_packs<known_sources, loads>(workers, op, sources, destinations, count, deal, ready);
+    fold_packs<known_sources, loads>(workers, op, sources, destinations, count, schedule, ready);
   } else if (ready()) {
     fold_quietly<known_sources, G, loads>(workers, op, sources, destinations, count, bypass_of(group));
   }

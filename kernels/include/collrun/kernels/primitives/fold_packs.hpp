@@ -9,7 +9,8 @@
 namespace collrun::kernels {
 inline namespace COLLRUN_TARGET {
 
-/// A fold calls its `ready` once, after its address arithmetic and before it touches memory. If that says no, it ends.
+/// A fold calls its `ready` once, after its address arithmetic and before it touches memory. If `ready` returns false,
+/// the fold returns at once.
 struct AlwaysReady {
   COLLRUN_DEVICE bool operator()() const { return true; }
 };
@@ -137,16 +138,17 @@ COLLRUN_DEVICE void fold_whole_batch(const Op& op, const PointerSet auto& source
 /// `known_sources` is sources.size(), or 0 if that is known only at run time. A lane has up to `loads` in flight.
 template <int known_sources, int loads = 16, Operator Op, class Ready = AlwaysReady>
 COLLRUN_DEVICE void fold_packs(Workers workers, const Op& op, const PointerSet auto& sources,
-                               const PointerSet auto& destinations, std::uint64_t count, const Deal& deal = {},
+                               const PointerSet auto& destinations, std::uint64_t count, const Schedule& schedule = {},
                                const Ready& ready = {}) {
   using T = typename Op::Value;
   constexpr int widest = loads < 8 ? loads : 8;
   constexpr int batch = known_sources != 0 && known_sources < widest ? known_sources : widest;
   constexpr int depth = batch == 1 ? loads / 2 : loads / batch;
-  // Ranks that take turns peel alike: to all of them sources[0] is the same memory, at the same place in its page.
+  // Ranks that take turns cut the same head and tail: to all of them sources[0] is the same memory, at the same place
+  // in its page.
   const Peeled range = peel<16>(sources[0], count * sizeof(T), pack_boundary(count * sizeof(T), workers.count));
-  PackWalk<depth> walk(workers, deal, range.head_bytes, range.head_bytes + range.packs * 16);
-  const std::uint32_t end_bytes = settled(deal.turn == 0 ? range.head_bytes + range.tail_bytes : 0);
+  PackWalk<depth> walk(workers, schedule, range.head_bytes, range.head_bytes + range.packs * 16);
+  const std::uint32_t end_bytes = materialised(schedule.turn == 0 ? range.head_bytes + range.tail_bytes : 0);
 
   // The common case has as many destinations as sources, all aligned, and their addresses in registers.
   const bool is_common =
@@ -155,7 +157,7 @@ COLLRUN_DEVICE void fold_packs(Workers workers, const Op& op, const PointerSet a
   std::byte* each[batch]{};
   if constexpr (known_sources == batch) {
     COLLRUN_UNROLL
-    for (int i = 0; i < batch; ++i) each[i] = settled(destinations[is_common ? i : 0]);
+    for (int i = 0; i < batch; ++i) each[i] = materialised(destinations[is_common ? i : 0]);
   }
   if (!ready()) return;
 

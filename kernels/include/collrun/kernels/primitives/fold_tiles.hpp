@@ -11,7 +11,7 @@
 namespace collrun::kernels {
 inline namespace COLLRUN_TARGET {
 
-/// Of accumulators.
+/// The size of a tile's accumulators.
 inline constexpr std::size_t tile_bytes = 1024;
 
 /// Converts one element at a time, in loops that are left to the vectoriser.

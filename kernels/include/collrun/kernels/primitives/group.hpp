@@ -61,14 +61,15 @@ COLLRUN_DEVICE void admit_next_kernel() {
 #endif
 }
 
-/// A block that leaves those two calls to the kernel that it runs, which can then do its arithmetic before the wait.
-/// Only a kernel with a member `awaits_previous` makes them.
+/// A block whose kernel makes the two calls above itself, and so can do its address arithmetic before the wait.
+/// Only a kernel with a member `awaits_previous` makes the calls.
 struct DependentBlock : GpuBlock {
   bool admits_next = false;
   std::uint32_t prefetched = 1;  ///< Any sum of values that should be loaded before the wait.
 
   COLLRUN_DEVICE void await_previous() const {
-    // A harmless use of them. The branch also keeps the assembler from moving the wait ahead of the arithmetic.
+    // A use of `prefetched` that has no effect. The branch also keeps the assembler from moving the wait ahead of the
+    // arithmetic.
     if (prefetched == 0) __nanosleep(1);
     wait_for_previous_kernel();
   }

@@ -1,4 +1,4 @@
-// A memory policy says how a group's primitives reach memory, and hears what they move.
+// A memory policy says how a group's primitives reach memory, and is told what they move.
 // Derive from DirectMemory, replace what differs, and make it the group's member `memory`.
 #pragma once
 
@@ -20,7 +20,7 @@ struct DirectMemory {
   static constexpr bool releases = true;
   static constexpr bool acquires = true;
 
-  /// Hears of each span, signal and flagged word once, from one of the lanes that move it; polls are left out.
+  /// Called once for each span, signal and flagged word, by one of the lanes that move it; polls are left out.
   /// A multicast access names the first rank's address.
   COLLRUN_DEVICE void note(Access /*access*/, const void* /*address*/, std::uint64_t /*bytes*/) const {}
 };

@@ -61,7 +61,7 @@ requires(Float<T> || std::unsigned_integral<T>) struct ScaledSum : Sum<T> {
   }
 };
 
-/// min and max, signed and unsigned: the maximum of operands that were mapped so as to put the winner on top.
+/// min and max, signed and unsigned: the maximum of operands that were mapped so that the wanted one is the largest.
 template <Element T>
 requires(Float<T> || std::unsigned_integral<T>) struct MinOrMax : Max<T> {
   Modifiers modifiers;

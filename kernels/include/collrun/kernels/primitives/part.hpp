@@ -44,7 +44,7 @@ COLLRUN_DEVICE Part<Byte, Piece> block_part(const Group auto& group, Byte* buffe
   const auto bytes = static_cast<std::uint32_t>(span.count);
   const std::uint32_t first = smaller<std::uint32_t>(group.block() * block_bytes, bytes);
   const Part<Byte, Piece> part{buffer + span.first + first, smaller(block_bytes, bytes - first)};
-  return {settled(part.address), settled(part.bytes), settled(part.whole_bytes)};
+  return {materialised(part.address), materialised(part.bytes), materialised(part.whole_bytes)};
 }
 
 }  // namespace COLLRUN_TARGET

@@ -42,8 +42,8 @@ COLLRUN_DEVICE Shifted<PeerPointers> scratch_at(const Peers& peers, std::uint64_
   return shifted(PeerPointers{peers.scratch.of, peers.ranks}, offset);
 }
 
-/// A hint for the CPU, from a block that has heard from every peer in `epoch`: it will probably store `bytes` at `slot`
-/// in their halves for the next one.
+/// A hint for the CPU, from a block that has received from every peer in `epoch`: it will probably store `bytes` at
+/// `slot` in their halves for the next epoch.
 COLLRUN_DEVICE void claim_next_slots([[maybe_unused]] const Group auto& group, [[maybe_unused]] const Peers& peers,
                                      [[maybe_unused]] const Area& area, [[maybe_unused]] std::uint32_t epoch,
                                      [[maybe_unused]] Span slot, [[maybe_unused]] int only_rank = -1) {

@@ -1,7 +1,7 @@
 // Signals: a sender stores a rising number in a word that the receiver keeps for it alone.
 //
-// Each is one lane's act. To cover a whole group's accesses, sync the group before the signal and after the wait.
-// Numbers may wrap, provided that a word never falls 2^31 behind the number that is awaited.
+// One lane sends or awaits a signal. To cover a whole group's accesses, sync the group before the signal and after the
+// wait. Numbers may wrap, provided that a word never falls 2^31 behind the number that is awaited.
 #pragma once
 
 #include "collrun/kernels/primitives/memory_policy.hpp"

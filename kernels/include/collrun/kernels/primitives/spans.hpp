@@ -44,7 +44,7 @@ COLLRUN_DEVICE Peeled peel(const void* address, std::uint64_t bytes, std::uint32
 }
 
 /// Where to start the 16-byte packs of a range that `workers` lanes share. A warp's 512 bytes are faster when aligned,
-/// but a head costs a trip to memory of its own, which only a long range earns back.
+/// but a head costs a trip to memory of its own, which pays only in a long range.
 COLLRUN_DEVICE std::uint32_t pack_boundary(std::uint64_t bytes, std::uint32_t workers) {
   return bytes > std::uint64_t{workers} * 512 ? 512 : 16;
 }

@@ -21,12 +21,12 @@ COLLRUN_DEVICE void record_wait(const Watch& watch, int block, int peer, std::ui
 
 #ifdef __CUDACC__
 
-/// When a waiting lane should stop to look at the abort word, which is across the PCIe bus.
-class Patience {
+/// How many polls a waiting lane makes between reads of the abort word, which is across the PCIe bus.
+class SpinBudget {
  public:
-  COLLRUN_DEVICE explicit Patience(const Watch& /*watch*/) {}
-  COLLRUN_DEVICE bool lasts() { return ++polls_ % 1024 != 0; }
-  COLLRUN_DEVICE void rest(Word* /*address*/, Word /*seen*/) const {}
+  COLLRUN_DEVICE explicit SpinBudget(const Watch& /*watch*/) {}
+  COLLRUN_DEVICE bool keep_spinning() { return ++polls_ % 1024 != 0; }
+  COLLRUN_DEVICE void sleep(Word* /*address*/, Word /*seen*/) const {}
   COLLRUN_DEVICE void finish() const {}
 
  private:
@@ -36,33 +36,34 @@ class Patience {
 #else
 
 /// How long a waiting lane spins before it sleeps. Other programs can push two ranks onto one processor, where spinning
-/// only keeps the peer from running. So after a few vain spins, only every 32nd wait tries whether it pays again.
-class Patience {
+/// only keeps the peer from running. So after 4 waits in a row that ended in sleep, only every 32nd spins in full.
+class SpinBudget {
  public:
-  explicit Patience(const Watch& watch)
+  explicit SpinBudget(const Watch& watch)
       : wasted_(&watch.wasted_spins),
-        streak_(load_flag(wasted_)),
-        limit_(streak_ < 4 || streak_ % 32 == 0 ? watch.spins : smaller(watch.spins, spins_for(2, 1))) {}
+        sleeps_in_a_row_(load_flag(wasted_)),
+        limit_(sleeps_in_a_row_ < 4 || sleeps_in_a_row_ % 32 == 0 ? watch.spins
+                                                                  : smaller(watch.spins, spins_for(2, 1))) {}
 
-  bool lasts() {
+  bool keep_spinning() {
     if (polls_ == limit_) return false;
     ++polls_;
     pause_processor();
     return true;
   }
 
-  void rest(Word* address, Word seen) {
+  void sleep(Word* address, Word seen) {
     slept_ = true;
     sleep_on(address, seen);
   }
 
   void finish() const {
-    if (polls_ != 0) store_flag<false>(wasted_, slept_ ? streak_ + 1 : 0);
+    if (polls_ != 0) store_flag<false>(wasted_, slept_ ? sleeps_in_a_row_ + 1 : 0);
   }
 
  private:
   std::uint32_t* wasted_;
-  std::uint32_t streak_;
+  std::uint32_t sleeps_in_a_row_;
   std::uint32_t limit_;
   std::uint32_t polls_ = 0;
   bool slept_ = false;
@@ -74,19 +75,19 @@ class Patience {
 template <bool acquire, bool exact>
 COLLRUN_DEVICE bool wait_for_word(const Group auto& group, const Watch& watch, Word* address, std::uint32_t wanted,
                                   int peer, Word& word) {
-  Patience patience(watch);
+  SpinBudget budget(watch);
   COLLRUN_NO_UNROLL
   while (true) {
     word = load_word<acquire>(address);
     if (exact ? number_of(word) == wanted : static_cast<std::int32_t>(number_of(word) - wanted) >= 0) break;
-    if (patience.lasts()) continue;
+    if (budget.keep_spinning()) continue;
     if (watch.abort != nullptr && load_flag(watch.abort) != 0) {
       record_wait(watch, group.block(), peer, wanted, number_of(word));
       return false;
     }
-    patience.rest(address, word);
+    budget.sleep(address, word);
   }
-  patience.finish();
+  budget.finish();
   return true;
 }
 

@@ -9,9 +9,9 @@ namespace collrun::kernels {
 
 /// How much the root folds itself.
 enum class RootFolds : std::uint8_t {
-  nothing,    ///< Its links take in the message once.
-  a_slice,    ///< Through peer pointers, they also take in that slice's operands: nearly twice the message.
-  everything  ///< They take in n - 1 times the message, but nobody stores to a peer, which saves the exit's fence.
+  nothing,    ///< The root receives the message once.
+  a_slice,    ///< Through peer pointers, it also receives that slice's operands: nearly twice the message.
+  everything  ///< It receives n - 1 times the message, but nobody stores to a peer, which saves the exit's fence.
 };
 
 /// The elements that `rank` folds.

@@ -4,10 +4,10 @@
 //   counting; work; sync the group; advance the counter. The number's parity picks the half of the flagged words, and
 //   the calls that use scratch take its halves in turn.
 // Safe: every call's result depends on every member, so nobody ends a call before all have ended the one before, and a
-//   half is free again after one call in the other. Flagged words order no other access, so a call of theirs does not
-//   count as a turn of the scratch. A sender signals a receiver at most once in a call.
+//   half is free again after one call in the other. Flagged words order no other access, so a call that uses only them
+//   does not count as a turn of the scratch. A sender signals a receiver at most once in a call.
 // Wrap: numbers run from 1 to 2^31. After the last, all members clear their signals and flagged words between two
-//   barriers. So no old word is taken for a new one, however long it has lain unused.
+//   barriers. So no old word is taken for a new one, however long ago it was written.
 #pragma once
 
 #include "collrun/kernels/primitives/flagged.hpp"

@@ -38,7 +38,7 @@ template <Group G>
 COLLRUN_DEVICE void send_to_all(const Call<G>& call, std::uint32_t place, const Pack<8>& data) {
   COLLRUN_NO_UNROLL
   for (int first = 0; first < call.size(); first += flagged_batch) {
-    // All is worked out before the first store, after which the compiler would have to read the team again.
+    // Every address is computed before the first store, after which the compiler would have to read the team again.
     const int live = call.size() - first;
     const std::uint32_t number = call.number();
     FlaggedPair* targets[flagged_batch];
@@ -86,7 +86,7 @@ template <Group G>
   const Workers workers = whole_block(group);
   const std::uint32_t pairs = (bytes + 7) / 8;
   group.sync();
-  // The first data is on its way while the counter is, which saves a trip to memory.
+  // The load of the first data overlaps that of the call counter, which saves a trip to memory.
   Pack<8> data = load_eight(source, bytes, workers.index);
   const Call<G> call(group, team, level);
   COLLRUN_NO_UNROLL
@@ -118,7 +118,7 @@ template <Group G>
   return call.end(true, Uses::scratch);
 }
 
-/// A level of one member would only copy, so a team that has one goes flat.
+/// A level of one member would only copy, so a team with such a level takes the flat gather.
 [[nodiscard]] COLLRUN_DEVICE bool gather(const Group auto& group, const Team& team, bool hierarchical, auto arithmetic,
                                          Buffers buffers) {
   Level level = hierarchical && team.layout->has_two_levels() ? Level::node : Level::whole;

@@ -1,13 +1,13 @@
-// The recursive exchange (exchange_plan.hpp). Scratch, in messages: the first stage, the guests' slots, then for each
-// phase `radix` slots and the next stage.
+// The recursive exchange (exchange_plan.hpp). Scratch, in messages: the first partial result, the followers' slots,
+// then for each phase `radix` slots and the next partial result.
 //
-// Protocol: a guest puts its source in its host's slot and signals; the host waits, and folds its guests and itself.
-//   In each phase an active member puts its partial result in slot `digit` of the members whose numbers differ from
-//   its own in that digit alone, itself included; signals; waits; folds the slots in order. A host then puts the result
-//   in its guests' destinations and signals.
+// Protocol: a follower puts its source in its leader's slot and signals; the leader waits, and folds its followers'
+//   sources and its own. In each phase an active member puts its partial result in slot `digit` of the members whose
+//   numbers differ from its own in that digit alone, itself included; signals; waits; folds the slots in order. A
+//   leader then puts the result in its followers' destinations and signals.
 // Safe: every slot has one writer and is written once in a call. Partners fold the same values in the same order, so
-//   all get the same bits. A guest's signal shows that it has entered and has read its source, so its host may write
-//   its destination, in place too; the guest returns only after the host's signal.
+//   all get the same bits. A follower's signal shows that it has entered and has read its source, so its leader may
+//   write its destination, in place too; the follower returns only after the leader's signal.
 #pragma once
 
 #include "collrun/kernels/team/call.hpp"
@@ -27,20 +27,20 @@ template <Group G>
   const auto slot_on = [&](int member, int slot) { return call.scratch()[member] + slot * stride; };
   const auto own_slot = [&](int slot) { return call.own_scratch() + slot * stride; };
 
-  if (const int host = plan.host_of(rank); host != rank) {
-    const auto the_host = [host](int) { return host; };
-    put(group, Places(slot_on(host, host - rank)), buffers.source, bytes);
-    call.signal(1, the_host);
-    return call.wait(1, the_host);
+  if (const int leader = plan.leader_of(rank); leader != rank) {
+    const auto the_leader = [leader](int) { return leader; };
+    put(group, Places(slot_on(leader, leader - rank)), buffers.source, bytes);
+    call.signal(1, the_leader);
+    return call.wait(1, the_leader);
   }
 
-  const int guests = plan.guests_of(rank);
-  const auto guest = [rank](int i) { return rank - 1 - i; };
+  const int followers = plan.followers_of(rank);
+  const auto follower = [rank](int i) { return rank - 1 - i; };
   const std::byte* partial = buffers.source;
-  if (guests > 0) {
+  if (followers > 0) {
     put(group, Places(own_slot(0)), buffers.source, bytes);
-    if (!call.wait(guests, guest)) return false;
-    fold(group, arithmetic, own_slot(0), Places(own_slot(guests), -stride, guests + 1), buffers.count);
+    if (!call.wait(followers, follower)) return false;
+    fold(group, arithmetic, own_slot(0), Places(own_slot(followers), -stride, followers + 1), buffers.count);
     partial = own_slot(0);
     group.sync();
   }
@@ -65,11 +65,11 @@ template <Group G>
     group.sync();
   }
 
-  if (guests > 0) {
+  if (followers > 0) {
     const Places destinations = buffers.symmetric_destination.on_members(team);
     COLLRUN_NO_UNROLL
-    for (int i = 0; i < guests; ++i) put(group, Places(destinations[guest(i)]), partial, bytes);
-    call.signal(guests, guest);
+    for (int i = 0; i < followers; ++i) put(group, Places(destinations[follower(i)]), partial, bytes);
+    call.signal(followers, follower);
   }
   return true;
 }

@@ -108,7 +108,7 @@ struct Teams {
   Team operator[](std::uint32_t index) const&& = delete;
 };
 
-/// What the caller lends to allreduce_on_demand in place of a team.
+/// The memory that the caller gives to allreduce_on_demand in place of a team.
 struct Workspace {
   int world_rank = 0;
   Region signals;  ///< sizeof(ChannelHeader) bytes that start as zeros, and then serve the same members only.
