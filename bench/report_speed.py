@@ -63,8 +63,8 @@ def main() -> None:
             writing = seconds_for(partial(subprocess.check_call, [collrun, "report", run, "-o", page]))
             opening = seconds_for(partial(browser.open, page))
             hovering = seconds_for(partial(browser.mouse, "#latency"))
-            if browser.complaints():
-                sys.exit(f"The page has errors: {browser.complaints()}")
+            if browser.problems():
+                sys.exit(f"The page has errors: {browser.problems()}")
             print(f"{shape:<16}{writing:7.2f}{opening:9.2f}{hovering:9.2f}")
             slowest = max(slowest, writing)
     sys.exit(0 if slowest < TARGET_SECONDS else 8)

@@ -53,7 +53,7 @@ class Fabric {
   std::vector<Link> links_;
 };
 
-/// The memory policy. It takes the GPU's loops.
+/// The memory policy that counts each link's bytes. It runs the GPU's loops.
 struct CountingMemory : kernels::PackedMemory {
   Fabric* fabric = nullptr;
   int rank = 0;

@@ -14,7 +14,7 @@
 #include "collrun/kernels/alltoallv/staged.hpp"
 #include "collrun/kernels/reduce/flagged.hpp"
 #include "collrun/kernels/reduce/sliced.hpp"
-#include "link_model/rig.hpp"
+#include "link_model/simulated_call.hpp"
 
 namespace collrun::link_model {
 namespace {
@@ -27,42 +27,42 @@ using Counts = std::vector<LinkBytes>;
 template <class Kernel, int root, int slots, Cut cut = Cut::message>
 Counts count_pushed(const Trial& trial) {
   const std::uint64_t slice_bytes = slice_length(trial.bytes, trial.ranks, 32);
-  Rig rig(trial, cut == Cut::slice ? slice_bytes : trial.bytes, slots);
-  rig.run<Kernel>([&](int rank, PushArgs& args) {
-    args.send = rig.send(rank).of[rank];
-    args.receive = rig.receive(rank).of[rank];
+  SimulatedCall call(trial, cut == Cut::slice ? slice_bytes : trial.bytes, slots);
+  call.run<Kernel>([&](int rank, PushArgs& args) {
+    args.send = call.send(rank).of[rank];
+    args.receive = call.receive(rank).of[rank];
     args.bytes = static_cast<std::uint32_t>(trial.bytes);
     args.slice_bytes = static_cast<std::uint32_t>(slice_bytes);
-    args.block_bytes = rig.block_bytes();
+    args.block_bytes = call.block_bytes();
     args.root = root;
-    args.area = rig.area();
+    args.area = call.area();
   });
-  rig.require_sums(root == no_root ? trial.ranks : 1);
-  return rig.links();
+  call.require_sums(root == no_root ? trial.ranks : 1);
+  return call.links();
 }
 
 /// As in the plugins, a lone peer is never left to do all the folding.
 template <class Kernel, int root, RootFolds wanted = RootFolds::a_slice>
 Counts count_sliced(const Trial& trial) {
-  Rig rig(trial, trial.bytes / trial.ranks, 0);
+  SimulatedCall call(trial, trial.bytes / trial.ranks, 0);
   const RootFolds root_folds = wanted == RootFolds::nothing && trial.ranks <= 2 ? RootFolds::a_slice : wanted;
-  rig.run<Kernel>([&](int rank, SlicedArgs& args) {
+  call.run<Kernel>([&](int rank, SlicedArgs& args) {
     args.slice = reduce_slice(trial.bytes / sizeof(float), sizeof(float), rank, trial.ranks, root, root_folds);
     args.root = root;
-    args.send = rig.send(rank);
-    args.receive = rig.receive(rank);
+    args.send = call.send(rank);
+    args.receive = call.receive(rank);
   });
-  rig.require_sums(root == no_root ? trial.ranks : 1);
-  return rig.links();
+  call.require_sums(root == no_root ? trial.ranks : 1);
+  return call.links();
 }
 
 Counts count_scalars(const Trial& trial) {
-  Rig rig({trial.ranks, trial.ranks * sizeof(std::uint64_t), 1, trial.guarded}, scalar_block_bytes, 2);
-  rig.run<ScalarExchange>([&](int rank, ScalarArgs& args) {
-    args.weights = reinterpret_cast<std::uint64_t*>(rig.receive(rank).of[rank]);
-    args.area = rig.area();
+  SimulatedCall call({trial.ranks, trial.ranks * sizeof(std::uint64_t), 1, trial.guarded}, scalar_block_bytes, 2);
+  call.run<ScalarExchange>([&](int rank, ScalarArgs& args) {
+    args.weights = reinterpret_cast<std::uint64_t*>(call.receive(rank).of[rank]);
+    args.area = call.area();
   });
-  return rig.links();
+  return call.links();
 }
 
 void fill_even_routes(Route* routes, const Trial& trial) {
@@ -72,32 +72,32 @@ void fill_even_routes(Route* routes, const Trial& trial) {
 
 template <class Kernel, int slots>
 Counts count_relayed(const Trial& trial) {
-  Rig rig(trial, trial.bytes / trial.ranks, slots);
-  rig.run<Kernel>([&](int rank, RelayArgs& args) {
-    args.send = rig.send(rank).of[rank];
-    args.receive = rig.receive(rank).of[rank];
+  SimulatedCall call(trial, trial.bytes / trial.ranks, slots);
+  call.run<Kernel>([&](int rank, RelayArgs& args) {
+    args.send = call.send(rank).of[rank];
+    args.receive = call.receive(rank).of[rank];
     args.max_pair_bytes = trial.bytes / trial.ranks;
-    args.block_bytes = rig.block_bytes();
-    args.area = rig.area();
+    args.block_bytes = call.block_bytes();
+    args.area = call.area();
     fill_even_routes(args.routes, trial);
   });
-  rig.require_exchanged();
-  return rig.links();
+  call.require_exchanged();
+  return call.links();
 }
 
 template <bool pulls>
 Counts count_direct(const Trial& trial) {
-  Rig rig(trial, trial.bytes / trial.ranks, 2);
-  rig.run<DirectAlltoallv<>>([&](int rank, DirectArgs& args) {
+  SimulatedCall call(trial, trial.bytes / trial.ranks, 2);
+  call.run<DirectAlltoallv<>>([&](int rank, DirectArgs& args) {
     std::vector<Route> routes(trial.ranks);
     fill_even_routes(routes.data(), trial);
     plan_direct(args, routes, {.pulls = pulls}, 0);
-    args.area = rig.area();
-    args.send = rig.send(rank);
-    args.receive = rig.receive(rank);
+    args.area = call.area();
+    args.send = call.send(rank);
+    args.receive = call.receive(rank);
   });
-  rig.require_exchanged();
-  return rig.links();
+  call.require_exchanged();
+  return call.links();
 }
 
 template <class Loop>

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from saved_runs import KIB, MIB, Run, SuiteError, read_json, read_run, size_text, write_lean
+from saved_runs import KIB, MIB, Run, SuiteError, read_json, read_run, size_text, write_compact
 from tables import microseconds, table
 from targets import COLLECTIVES, powers_of_two
 
@@ -22,7 +22,7 @@ GROWTH_SIZES, MOST_GROWTH = (32 * MIB, 320 * MIB), 12
 TABLE_SIZES = (8, 32, 256, 2 * KIB, 16 * KIB, 128 * KIB, MIB, 8 * MIB, 64 * MIB)
 
 
-class Duel(NamedTuple):
+class Comparison(NamedTuple):
     """Microseconds, from one run."""
 
     ours: float
@@ -49,7 +49,7 @@ def complete_run(prefix: str, name: str) -> Run:
 
 
 def times_in(run: Run, collective: str, size: int) -> dict[bool, float]:
-    """By whether they are MPI's."""
+    """The key is True for MPI's time, and False for ours."""
     return {
         algorithm == MPI: median.microseconds
         for call, medians in run.medians.items()
@@ -63,16 +63,16 @@ def lacking(collective: str, size: int) -> SuiteError:
     return SuiteError(f"the runs lack a time for {collective} at {size_text(size)}. Run against_mpi.sh with no flags.")
 
 
-def closest_duels(runs: list[Run], collective: str) -> dict[int, Duel]:
+def closest_comparisons(runs: list[Run], collective: str) -> dict[int, Comparison]:
     """At each size, that of the run in which MPI did best against us. Times of different runs are never compared."""
-    duels = {}
+    comparisons = {}
     for size in powers_of_two(32 if collective == "alltoallv" else 8, 64 * MIB):  # A smaller one moves nothing.
         times = [times_in(run, collective, size) for run in runs]
-        found = [Duel(pair[False], pair[True]) for pair in times if len(pair) == 2]
+        found = [Comparison(pair[False], pair[True]) for pair in times if len(pair) == 2]
         if not found:
             raise lacking(collective, size)
-        duels[size] = min(found, key=lambda duel: duel.speed_up)
-    return duels
+        comparisons[size] = min(found, key=lambda comparison: comparison.speed_up)
+    return comparisons
 
 
 def growth_of(run: Run, collective: str) -> float:
@@ -82,9 +82,12 @@ def growth_of(run: Run, collective: str) -> float:
     return large / small
 
 
-def findings(collective: str, duels: dict[int, Duel], growth: float) -> list[Finding]:
-    worst = min(duels, key=lambda size: duels[size].speed_up)
-    mean, least = geometric_mean(duel.speed_up for duel in duels.values()), duels[worst].speed_up
+def findings(collective: str, comparisons: dict[int, Comparison], growth: float) -> list[Finding]:
+    worst = min(comparisons, key=lambda size: comparisons[size].speed_up)
+    mean, least = (
+        geometric_mean(comparison.speed_up for comparison in comparisons.values()),
+        comparisons[worst].speed_up,
+    )
     bound, at_worst = LEAST_MEANS[collective], f"{least:.2f}x at {size_text(worst)}"
     sizes = " over ".join(size_text(size) for size in reversed(GROWTH_SIZES))
     return [
@@ -94,30 +97,34 @@ def findings(collective: str, duels: dict[int, Duel], growth: float) -> list[Fin
     ]
 
 
-def times_table(duels: dict[str, dict[int, Duel]]) -> str:
-    def cells(duel: Duel | None) -> list[str]:
-        return [microseconds(duel.ours), microseconds(duel.mpi), f"{duel.speed_up:.2f}x"] if duel else [""] * 3
+def times_table(comparisons: dict[str, dict[int, Comparison]]) -> str:
+    def cells(comparison: Comparison | None) -> list[str]:
+        return (
+            [microseconds(comparison.ours), microseconds(comparison.mpi), f"{comparison.speed_up:.2f}x"]
+            if comparison
+            else [""] * 3
+        )
 
     rows = [
-        [size_text(size), *(cell for by_size in duels.values() for cell in cells(by_size.get(size)))]
+        [size_text(size), *(cell for by_size in comparisons.values() for cell in cells(by_size.get(size)))]
         for size in TABLE_SIZES
     ]
-    header = " | ".join(["size", *(f"{collective} | MPI | speed-up" for collective in duels)])
+    header = " | ".join(["size", *(f"{collective} | MPI | speed-up" for collective in comparisons)])
     return table(header, "r" * len(rows[0]), rows)
 
 
 def cpu_report(prefix: str) -> tuple[str, bool]:
     """The text, and whether every target is met."""
     runs, growth_run = [complete_run(prefix, name) for name in MPI_RUNS], complete_run(prefix, "growth")
-    duels = {collective: closest_duels(runs, collective) for collective in COLLECTIVES}
-    found = [each for name in COLLECTIVES for each in findings(name, duels[name], growth_of(growth_run, name))]
+    comparisons = {collective: closest_comparisons(runs, collective) for collective in COLLECTIVES}
+    found = [each for name in COLLECTIVES for each in findings(name, comparisons[name], growth_of(growth_run, name))]
     targets = [[each.subject, each.goal, f"{each.figure}, {'met' if each.met else '**missed**'}"] for each in found]
     device, sharing, version = (
         re.sub(r"[^\w .,-]", "", str(runs[0].context.get(key))) for key in ("device_name", "sharing", "mpi_version")
     )
     parts = [
         f"**{device}**, {sharing}, against {version}. Microseconds per call:",
-        times_table(duels),
+        times_table(comparisons),
         table("`auto` | target | figure", "lll", targets),
     ]
     return "\n\n".join(parts), all(each.met for each in found)
@@ -127,7 +134,7 @@ def annotate(path: Path, version: str, settings: str) -> None:
     """collrun records neither of these."""
     file = read_json(path)
     file["context"] |= {"mpi_version": version, "mpi_settings": settings}
-    write_lean(file, path)
+    write_compact(file, path)
 
 
 def main() -> int:

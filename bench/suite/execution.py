@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType
 
 from parts import NCCL_BLOCK_VARIABLES, PARTS, PERF_FLAGS, Plan, Step
-from saved_runs import read_json, write_lean
+from saved_runs import read_json, write_compact
 from targets import PERF_ROW
 
 BENCH = Path(__file__).resolve().parent.parent
@@ -81,7 +81,7 @@ class Execution:
             if not raw.exists():
                 continue
             file = read_json(raw)
-            write_lean(file, self.path_of(step.name), step.detailed)
+            write_compact(file, self.path_of(step.name), step.detailed)
             # An older run must not be judged as the other half of this one.
             for path in stale:
                 if path != self.path_of(step.name):
@@ -105,14 +105,14 @@ class Execution:
             "collrun_format": "1",
             "command": f"all_reduce_perf {PERF_FLAGS}",
         }
-        write_lean({"context": context, "benchmarks": [row]}, self.path_of("perf"))
+        write_compact({"context": context, "benchmarks": [row]}, self.path_of("perf"))
 
     def run_team(self) -> None:
         self.execute([str(BENCH / "team_reductions.sh"), str(self.collrun), str(self.scratch)], {})
         for name in ("team_reductions", "team_latency"):
             if (raw := self.scratch / f"{name}.json").exists():
-                write_lean(read_json(raw), self.path_of(name))
+                write_compact(read_json(raw), self.path_of(name))
 
     def run_cpu(self) -> None:
-        """That script prints and judges its own targets."""
+        """against_mpi.sh prints and judges its own targets."""
         self.execute([str(BENCH / "against_mpi.sh"), str(self.folder / "cpu")], {"COLLRUN": str(self.collrun)}, False)

@@ -37,7 +37,7 @@ class Step:
     name: str  # Of its file, after the machine's.
     flags: list[str]
     variables: dict[str, str] = field(default_factory=dict)
-    detailed: str = ""  # See write_lean.
+    detailed: str = ""  # See write_compact.
     # For a smoke run: how many runs it stands for, and how many times as long their cases take.
     stands_for: int = 1
     growth: float = 1

@@ -43,13 +43,13 @@ class Results:
         return {algorithm: median for algorithm, median in found.items() if median.repetitions >= repetitions}
 
     def ours(self, run: str, call: Call, repetitions: int = REPETITIONS) -> Median | None:
-        """That of ar_multimem, where the machine has multicast."""
+        """The median of our `auto`: ar_multimem's, where the machine has multicast."""
         rivals = self.rivals(run, call, repetitions)
         names = ("ar_multimem.auto", "ar_lsa.auto", f"{call.collective}.auto")
         return next((rivals[name] for name in names if name in rivals), None)
 
     def race(self, call: Call) -> Race | None:
-        """None unless both runs hold all of it."""
+        """None unless both runs hold every time of the call."""
         ours, default, symmetric = [], [], []
         copy = None
         for blocks in ("own", "our"):

@@ -73,7 +73,7 @@ def machines_text(machines: list[Results]) -> str:
 
 
 def machine_in(folder: Path, apart: bool) -> Results:
-    """Of several, the H100."""
+    """If the folder has results of several machines, an H100 is preferred."""
     names = {path.name.split("_")[0] for path in folder.glob("*_nccl_*.json")}
     fitting = [name for name in names if name.endswith(f"x{RANKS}") == apart]
     return Results(folder, min(fitting, key=lambda name: (not name.startswith("h100"), name), default="none"))

@@ -106,7 +106,7 @@ def read_run(path: Path) -> Run:
     return run
 
 
-def lean_row(row: dict[str, Any], in_detail: bool) -> dict[str, Any] | None:
+def compact_row(row: dict[str, Any], in_detail: bool) -> dict[str, Any] | None:
     """Without what the name implies, and to five digits. Only a row in detail keeps its label, mean and deviation."""
     if row.get("error_occurred") or row["run_type"] != "aggregate":
         return row
@@ -116,15 +116,15 @@ def lean_row(row: dict[str, Any], in_detail: bool) -> dict[str, Any] | None:
     keys += ["repetitions"] * in_detail
     if row["aggregate_name"] == "median":
         keys += [*KEPT_COUNTERS, *["busbw_GBps", "label"] * in_detail]
-    lean = {key: row[key] for key in keys if key in row}
-    for key in lean.keys() & {"real_time", "cpu_time", "percent_of_limit", "busbw_GBps"}:
-        lean[key] = float(f"{lean[key]:.5g}")
-    return lean
+    compact = {key: row[key] for key in keys if key in row}
+    for key in compact.keys() & {"real_time", "cpu_time", "percent_of_limit", "busbw_GBps"}:
+        compact[key] = float(f"{compact[key]:.5g}")
+    return compact
 
 
-def write_lean(file: dict[str, Any], path: Path, detailed: str = "") -> None:
+def write_compact(file: dict[str, Any], path: Path, detailed: str = "") -> None:
     """One row a line. The cases whose names match `detailed` are kept in detail."""
-    rows = [lean_row(row, re.search(detailed, row["name"]) is not None) for row in file["benchmarks"]]
+    rows = [compact_row(row, re.search(detailed, row["name"]) is not None) for row in file["benchmarks"]]
     lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows if row is not None)
     rest = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in file.items() if key != "benchmarks")
     partial = path.with_suffix(".partial")

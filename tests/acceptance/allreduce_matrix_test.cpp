@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "acceptance/venue.hpp"
+#include "acceptance/rank_kind.hpp"
 
 namespace collrun::tests {
 namespace {
@@ -44,14 +44,14 @@ std::vector<MatrixRow> everything() {
   return {{twelve_types(), ops, {1024}, {"out", "in"}}, {twelve_types(), ops, {1048576}, {"out", "in"}, "", true}};
 }
 
-class AllreduceMatrix : public testing::TestWithParam<std::tuple<Venue, int>> {
+class AllreduceMatrix : public testing::TestWithParam<std::tuple<RankKind, int>> {
  protected:
   void SetUp() override {
-    if (const std::string reason = why_closed(venue_); !reason.empty()) GTEST_SKIP() << reason;
+    if (const std::string reason = why_unavailable(rank_kind_); !reason.empty()) GTEST_SKIP() << reason;
     if (COLLRUN_SHORT_TYPE_LIST) GTEST_SKIP() << short_type_list;
   }
 
-  [[nodiscard]] bool has_graphs() const { return venue_ == Venue::gpu_threads; }
+  [[nodiscard]] bool has_graphs() const { return rank_kind_ == RankKind::gpu_threads; }
 
   /// One run for all the rows: the flags give their union, and the filter picks them out of it.
   void expect_rows(const std::vector<MatrixRow>& rows, const std::string& flags, bool graph) const {
@@ -76,10 +76,10 @@ class AllreduceMatrix : public testing::TestWithParam<std::tuple<Venue, int>> {
       }
     }
     const RunReport report =
-        validate_at(venue_, ranks_,
-                    words("--plugin ar_lsa --plugin ar_multimem --algo ar_lsa.*,*_emulated --placement both " + flags +
-                          (graph ? " -G 1" : "")) +
-                        Words{"--sizes", joined(sizes, ","), "--benchmark_filter=" + joined(patterns, "|")});
+        validate_with(rank_kind_, ranks_,
+                      words("--plugin ar_lsa --plugin ar_multimem --algo ar_lsa.*,*_emulated --placement both " +
+                            flags + (graph ? " -G 1" : "")) +
+                          Words{"--sizes", joined(sizes, ","), "--benchmark_filter=" + joined(patterns, "|")});
     ASSERT_EQ(report.finished.status, 0) << report.finished;
     for (const std::string& name : expected) {
       ASSERT_TRUE(report.validated.contains("allreduce/ar_lsa.auto" + name)) << name;
@@ -90,7 +90,7 @@ class AllreduceMatrix : public testing::TestWithParam<std::tuple<Venue, int>> {
   }
 
  private:
-  Venue venue_ = std::get<0>(GetParam());
+  RankKind rank_kind_ = std::get<0>(GetParam());
   int ranks_ = std::get<1>(GetParam());
 };
 
@@ -118,15 +118,15 @@ TEST_P(AllreduceMatrix, premultiplied_sums_validate) {
   expect_rows(rows, "-o mulsum --scalar both --scalar-values rank+1", false);
 }
 
-auto at_1_to_8_ranks(Venue venue) { return testing::Combine(testing::Values(venue), testing::Range(1, 9)); }
+auto at_1_to_8_ranks(RankKind rank_kind) { return testing::Combine(testing::Values(rank_kind), testing::Range(1, 9)); }
 
 std::string ranks_suffix(const testing::TestParamInfo<AllreduceMatrix::ParamType>& info) {
   return "ranks_" + std::to_string(std::get<1>(info.param));
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, AllreduceMatrix, at_1_to_8_ranks(Venue::cpu_threads), ranks_suffix);
-INSTANTIATE_TEST_SUITE_P(Processes, AllreduceMatrix, at_1_to_8_ranks(Venue::cpu_processes), ranks_suffix);
-INSTANTIATE_TEST_SUITE_P(Gpu, AllreduceMatrix, at_1_to_8_ranks(Venue::gpu_threads), ranks_suffix);
+INSTANTIATE_TEST_SUITE_P(Cpu, AllreduceMatrix, at_1_to_8_ranks(RankKind::cpu_threads), ranks_suffix);
+INSTANTIATE_TEST_SUITE_P(Processes, AllreduceMatrix, at_1_to_8_ranks(RankKind::cpu_processes), ranks_suffix);
+INSTANTIATE_TEST_SUITE_P(Gpu, AllreduceMatrix, at_1_to_8_ranks(RankKind::gpu_threads), ranks_suffix);
 
 }  // namespace
 }  // namespace collrun::tests

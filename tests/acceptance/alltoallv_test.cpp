@@ -1,10 +1,10 @@
 // Alltoallv on traffic that is anything but even.
-#include "acceptance/venue.hpp"
+#include "acceptance/rank_kind.hpp"
 
 namespace collrun::tests {
 namespace {
 
-class Alltoallv : public AtVenue {
+class Alltoallv : public ForRankKind {
  protected:
   static void expect_valid(const std::string& matrix, const std::string& flags = "") {
     const ScratchFolder folder;
@@ -41,9 +41,9 @@ TEST_P(Alltoallv, generated_traffic_validates_for_odd_and_even_rank_counts) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, Alltoallv, testing::Values(Venue::cpu_threads));
-INSTANTIATE_TEST_SUITE_P(Processes, Alltoallv, testing::Values(Venue::cpu_processes));
-INSTANTIATE_TEST_SUITE_P(Gpu, Alltoallv, testing::Values(Venue::gpu_threads));
+INSTANTIATE_TEST_SUITE_P(Cpu, Alltoallv, testing::Values(RankKind::cpu_threads));
+INSTANTIATE_TEST_SUITE_P(Processes, Alltoallv, testing::Values(RankKind::cpu_processes));
+INSTANTIATE_TEST_SUITE_P(Gpu, Alltoallv, testing::Values(RankKind::gpu_threads));
 
 }  // namespace
 }  // namespace collrun::tests

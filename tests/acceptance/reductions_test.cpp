@@ -1,10 +1,10 @@
 // Allreduce and reduce at awkward sizes, offsets and kinds of memory.
-#include "acceptance/venue.hpp"
+#include "acceptance/rank_kind.hpp"
 
 namespace collrun::tests {
 namespace {
 
-class Reductions : public AtVenue {};
+class Reductions : public ForRankKind {};
 
 TEST_P(Reductions, every_type_op_and_root_validates_at_odd_sizes) {
   if (COLLRUN_SHORT_TYPE_LIST) GTEST_SKIP() << short_type_list;
@@ -54,7 +54,7 @@ TEST_P(Reductions, a_scalar_on_the_device_is_read_at_each_replay) {
 TEST_P(Reductions, multimem_declines_what_the_hardware_cannot_do_and_auto_says_that_it_fell_back) {
   const RunReport report =
       run_and_read(words("--plugin ar_multimem --algo *_emulated -o sum,max --sizes 1M --min-time 0 --device") +
-                   Words{GetParam() == Venue::gpu_threads ? "cuda" : "cpu"});
+                   Words{GetParam() == RankKind::gpu_threads ? "cuda" : "cpu"});
   ASSERT_EQ(report.finished.status, 0) << report.finished;
   EXPECT_EQ(report.count("/float/sum/"), 3U);
   EXPECT_EQ(report.count("/float/max/"), 1U);
@@ -65,15 +65,15 @@ TEST_P(Reductions, multimem_declines_what_the_hardware_cannot_do_and_auto_says_t
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, Reductions, testing::Values(Venue::cpu_threads));
-INSTANTIATE_TEST_SUITE_P(Gpu, Reductions, testing::Values(Venue::gpu_threads));
+INSTANTIATE_TEST_SUITE_P(Cpu, Reductions, testing::Values(RankKind::cpu_threads));
+INSTANTIATE_TEST_SUITE_P(Gpu, Reductions, testing::Values(RankKind::gpu_threads));
 
 TEST(GpuLargeCounts, int8_allreduce_and_alltoallv_validate_above_2_to_the_31_elements) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   if (COLLRUN_SHORT_TYPE_LIST) GTEST_SKIP() << short_type_list;
   // At spread 1, two ranks send each other everything, so one pair is past 2^32 too.
-  const RunReport report = validate_at(
-      Venue::gpu_threads, 2, words("--plugin ar_lsa --plugin alltoallv --algo auto -d int8 --sizes 4294967397"));
+  const RunReport report = validate_with(
+      RankKind::gpu_threads, 2, words("--plugin ar_lsa --plugin alltoallv --algo auto -d int8 --sizes 4294967397"));
   ASSERT_EQ(report.finished.status, 0) << report.finished;
   EXPECT_EQ(report.validated.size(), 2U);
 }
@@ -88,9 +88,10 @@ TEST(GpuRewrite, is_refused_with_its_cure) {
 TEST(GpuNccl, its_results_pass_for_every_type_and_op) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   if (!COLLRUN_HAS_NCCL) GTEST_SKIP() << "needs NCCL";
-  const RunReport report = validate_at(Venue::gpu_threads, 3,
-                                       words("--plugin nccl_baseline --collective allreduce,reduce,alltoallv -d all -o "
-                                             "all --scalar both --sizes 1032,300K"));
+  const RunReport report =
+      validate_with(RankKind::gpu_threads, 3,
+                    words("--plugin nccl_baseline --collective allreduce,reduce,alltoallv -d all -o "
+                          "all --scalar both --sizes 1032,300K"));
   if (report.finished.status == 5) GTEST_SKIP() << report.finished.err;
   ASSERT_EQ(report.finished.status, 0) << report.finished;
   EXPECT_EQ(report.count("allreduce/nccl_baseline.default/"), 12U * 7 * 2) << report.finished;

@@ -18,7 +18,7 @@ from machine import Machine, machine_from
 from parts import PARTS, RACE_RANKS, Plan
 from races import DEFAULT, SYMMETRIC, Results
 from readme import update_readme
-from saved_runs import GIB, KIB, MIB, Call, Median, Run, add_row, read_run, write_lean
+from saved_runs import GIB, KIB, MIB, Call, Median, Run, add_row, read_run, write_compact
 from targets import COLLECTIVES, PERF_ROW, Status, Verdict, all_targets, calls_of, plain_call, powers_of_two
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
@@ -176,13 +176,13 @@ class Files(unittest.TestCase):
         context = {"ranks_per_device": "1" if "x" in machine else "8"}
         for blocks in ("own", "our"):
             path = self.folder / f"{machine}_nccl_8_ranks_{blocks}_blocks.json"
-            write_lean({"context": context, "benchmarks": rows}, path)
+            write_compact({"context": context, "benchmarks": rows}, path)
 
-    def test_a_lean_file_keeps_the_medians_the_failures_and_the_chosen_detail(self) -> None:
+    def test_a_compact_file_keeps_the_medians_the_failures_and_the_chosen_detail(self) -> None:
         aggregates = ("mean", "median", "stddev", "cv")
         rows = [row(self.name.format(name), 1.23456789, kind) for name in ("a.auto", "b.auto") for kind in aggregates]
         rows.append({"name": "broken", "error_occurred": True})
-        write_lean({"context": {}, "benchmarks": rows}, path := self.folder / "run.json", "/a.auto/")
+        write_compact({"context": {}, "benchmarks": rows}, path := self.folder / "run.json", "/a.auto/")
         kept = [one.get("aggregate_name") for one in json.loads(path.read_text())["benchmarks"]]
         self.assertEqual(kept, ["mean", "median", "stddev", "median", None])
         self.assertAlmostEqual(read_run(path).medians[Call("allreduce", 8, MIB)]["b.auto"].microseconds, 1.2346)

@@ -32,7 +32,7 @@ struct Buffers {
         out(static_cast<float*>(call->receive->local)) {}
 
   /// The first, middle and last element of both.
-  [[nodiscard]] std::vector<float> glance() const {
+  [[nodiscard]] std::vector<float> fingerprint() const {
     if (count < 64) return {};
     return {static_cast<float>(count), in[0], in[count / 2], in[count - 1], out[0], out[count / 2], out[count - 1]};
   }
@@ -42,7 +42,7 @@ struct Buffers {
   float* out;
 };
 
-/// Makes the call honestly, unless `look` sees what it saw after the last one. Then it calls `instead`.
+/// Makes the call honestly, unless `look` returns what it returned after the last call. Then it calls `instead`.
 collrun_status unless_unchanged(collrun_instance* self, const collrun_call* call, collrun_message* message,
                                 const auto& look, const auto& instead) {
   thread_local std::vector<float> seen;
@@ -53,22 +53,22 @@ collrun_status unless_unchanged(collrun_instance* self, const collrun_call* call
   return status;
 }
 
-std::vector<float> glance(const Buffers& buffers) { return buffers.glance(); }
+std::vector<float> fingerprint(const Buffers& buffers) { return buffers.fingerprint(); }
 collrun_status do_nothing(const Buffers& /*buffers*/) { return COLLRUN_OK; }
 
 collrun_status skips(collrun_instance* self, const collrun_call* call, collrun_message* message) {
-  return unless_unchanged(self, call, message, glance, do_nothing);
+  return unless_unchanged(self, call, message, fingerprint, do_nothing);
 }
 
 collrun_status spoils(collrun_instance* self, const collrun_call* call, collrun_message* message) {
-  return unless_unchanged(self, call, message, glance, [](const Buffers& buffers) {
+  return unless_unchanged(self, call, message, fingerprint, [](const Buffers& buffers) {
     buffers.out[7] = 12345;
     return COLLRUN_OK;
   });
 }
 
 collrun_status redoes_half(collrun_instance* self, const collrun_call* call, collrun_message* message) {
-  return unless_unchanged(self, call, message, glance, [&](const Buffers& /*buffers*/) {
+  return unless_unchanged(self, call, message, fingerprint, [&](const Buffers& /*buffers*/) {
     collrun_shape shape = *call->shape;
     shape.count /= 2;
     collrun_call half = *call;
@@ -80,7 +80,7 @@ collrun_status redoes_half(collrun_instance* self, const collrun_call* call, col
 /// It sees any change of its input, and trusts the output.
 collrun_status remembers_input(collrun_instance* self, const collrun_call* call, collrun_message* message) {
   const auto look = [](const Buffers& buffers) {
-    std::vector<float> seen = buffers.glance();
+    std::vector<float> seen = buffers.fingerprint();
     if (!seen.empty()) seen.insert(seen.end(), buffers.in, buffers.in + buffers.count);
     return seen;
   };
@@ -90,7 +90,7 @@ collrun_status remembers_input(collrun_instance* self, const collrun_call* call,
 /// It sees any change of its output, and trusts the input.
 collrun_status remembers_output(collrun_instance* self, const collrun_call* call, collrun_message* message) {
   const auto look = [](const Buffers& buffers) {
-    std::vector<float> seen = buffers.glance();
+    std::vector<float> seen = buffers.fingerprint();
     if (!seen.empty()) seen.insert(seen.end(), buffers.out, buffers.out + buffers.count);
     return seen;
   };

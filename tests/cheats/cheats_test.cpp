@@ -42,7 +42,7 @@ TEST_P(Cheat, gets_no_time_from_a_run) {
 
 TEST_P(Cheat, fails_the_repeat_trial) {
   const CheckReport report =
-      check({"cheats"}, words("--device cpu --ranks 2 -d float --trial repeat --algo " + GetParam() + unhurried));
+      check({"cheats"}, words("--device cpu --ranks 2 -d float --trial repeat --algo " + GetParam() + generous_limits));
   EXPECT_EQ(report.finished.status, 7) << report.finished;
   EXPECT_EQ(report.of("repeat").status, "wrong") << report.finished;
 }

@@ -34,15 +34,15 @@ CheckReport check(const Words& test_plugins, const Words& flags, const Words& la
   return {std::move(finished), folder.read("check.json")};
 }
 
-std::vector<Specimen> catalogue() {
+std::vector<CatalogueEntry> catalogue() {
   std::istringstream lines(read_file(COLLRUN_SOURCE_DIR "/tests/faulty/catalogue.txt"));
-  std::vector<Specimen> specimens;
+  std::vector<CatalogueEntry> entries;
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with("fault_")) continue;
     const Words cells = words(line);
-    specimens.push_back({cells.at(0), cells.at(1), cells.at(2), cells.at(3), cells.at(4) == "yes"});
+    entries.push_back({cells.at(0), cells.at(1), cells.at(2), cells.at(3), cells.at(4) == "yes"});
   }
-  return specimens;
+  return entries;
 }
 
 }  // namespace collrun::tests

@@ -38,10 +38,10 @@ struct CheckReport {
 CheckReport check(const Words& test_plugins, const Words& flags, const Words& launcher = {});
 
 /// However busy the machine is, no trial runs out of time and no step is taken for a hang.
-inline const char* const unhurried = " --trial-time 400 -T 200";
+inline const char* const generous_limits = " --trial-time 400 -T 200";
 
 /// A line of tests/faulty/catalogue.txt.
-struct Specimen {
+struct CatalogueEntry {
   std::string plugin;
   std::string trial;
   std::string verdict;
@@ -49,8 +49,8 @@ struct Specimen {
   bool is_race = false;
 };
 
-inline std::ostream& operator<<(std::ostream& stream, const Specimen& specimen) { return stream << specimen.plugin; }
+inline std::ostream& operator<<(std::ostream& stream, const CatalogueEntry& entry) { return stream << entry.plugin; }
 
-std::vector<Specimen> catalogue();
+std::vector<CatalogueEntry> catalogue();
 
 }  // namespace collrun::tests

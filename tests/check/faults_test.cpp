@@ -10,35 +10,35 @@
 namespace collrun::tests {
 namespace {
 
-class FaultyPlugin : public testing::TestWithParam<Specimen> {};
+class FaultyPlugin : public testing::TestWithParam<CatalogueEntry> {};
 
 TEST_P(FaultyPlugin, is_caught_in_its_trial) {
-  const Specimen& specimen = GetParam();
-  std::string flags = "--device cpu --trial " + specimen.trial +
-                      (specimen.verdict == "hung" ? " --trial-time 400 -T " + check_hang_seconds : unhurried);
-  if (specimen.is_race) flags += " --repeat 20";
-  if (specimen.needs == "thorough") flags += " --thorough --ranks 2 -d int8 -o sum";
-  const CheckReport report = check({specimen.plugin}, words(flags));
-  const TrialResult& result = report.of(specimen.trial);
+  const CatalogueEntry& entry = GetParam();
+  std::string flags = "--device cpu --trial " + entry.trial +
+                      (entry.verdict == "hung" ? " --trial-time 400 -T " + check_hang_seconds : generous_limits);
+  if (entry.is_race) flags += " --repeat 20";
+  if (entry.needs == "thorough") flags += " --thorough --ranks 2 -d int8 -o sum";
+  const CheckReport report = check({entry.plugin}, words(flags));
+  const TrialResult& result = report.of(entry.trial);
   if (contains(result.message, "free memory")) GTEST_SKIP() << result.message;
 
-  const int exit_code = std::map<std::string, int>{{"wrong", 7}, {"hung", 4}, {"crashed", 1}}.at(specimen.verdict);
-  ASSERT_EQ(result.status, specimen.verdict) << report.finished;
+  const int exit_code = std::map<std::string, int>{{"wrong", 7}, {"hung", 4}, {"crashed", 1}}.at(entry.verdict);
+  ASSERT_EQ(result.status, entry.verdict) << report.finished;
   EXPECT_EQ(report.finished.status, exit_code);
-  EXPECT_EQ(result.failed_repeats, specimen.is_race ? 20 : 1) << report.finished;
-  if (specimen.verdict == "hung" || specimen.needs == "thorough") return;
+  EXPECT_EQ(result.failed_repeats, entry.is_race ? 20 : 1) << report.finished;
+  if (entry.verdict == "hung" || entry.needs == "thorough") return;
   const Finished repeated =
-      Program({"sh", "-c", result.command + unhurried + (specimen.is_race ? " --repeat 20" : "")}).finish();
+      Program({"sh", "-c", result.command + generous_limits + (entry.is_race ? " --repeat 20" : "")}).finish();
   EXPECT_EQ(repeated.status, exit_code) << repeated;
 }
 
-std::vector<Specimen> specimens_for_a_cpu() {
-  std::vector<Specimen> specimens = catalogue();
-  std::erase_if(specimens, [](const Specimen& specimen) { return specimen.needs == "gpu"; });
-  return specimens;
+std::vector<CatalogueEntry> entries_for_a_cpu() {
+  std::vector<CatalogueEntry> entries = catalogue();
+  std::erase_if(entries, [](const CatalogueEntry& entry) { return entry.needs == "gpu"; });
+  return entries;
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, FaultyPlugin, testing::ValuesIn(specimens_for_a_cpu()),
+INSTANTIATE_TEST_SUITE_P(Cpu, FaultyPlugin, testing::ValuesIn(entries_for_a_cpu()),
                          [](const auto& test) { return test.param.plugin; });
 
 TEST(Catalogue, has_thirty_faults) { EXPECT_EQ(catalogue().size(), 30U); }
@@ -47,7 +47,7 @@ TEST(FurtherFaults, are_caught_in_their_trials) {
   const std::map<std::string, std::string> trials{{"shares_state_between_instances", "life-cycle"},
                                                   {"truncates", "rounding"}};
   for (const auto& [plugin, trial] : trials) {
-    const CheckReport report = check({plugin}, words("--trial " + trial + unhurried));
+    const CheckReport report = check({plugin}, words("--trial " + trial + generous_limits));
     EXPECT_EQ(report.of(trial).status, "wrong") << report.finished;
   }
 }
@@ -70,7 +70,7 @@ TEST(Diagnosis, says_what_the_wrong_values_are) {
       {"fault_23_adds_to_receive", "--trial sizes -d int32", "what the receive buffer held went into the result"},
       {"fault_01_no_entry_barrier", "--trial late-rank -d int32", "was read before it entered"}};
   for (const auto& [plugin, flags, sentence] : cases) {
-    const CheckReport report = check({plugin}, words("--device cpu " + flags + unhurried));
+    const CheckReport report = check({plugin}, words("--device cpu " + flags + generous_limits));
     EXPECT_TRUE(contains(report.finished.err, sentence)) << report.finished;
   }
 }
@@ -84,7 +84,7 @@ TEST(Diagnosis, is_part_of_a_run_too) {
 
 TEST(Shrinking, ends_at_a_few_elements_and_names_where_it_began) {
   const CheckReport report =
-      check({"fault_18_bytes_carry"}, words("--device cpu --trial sizes --sizes 1M -d int8") + words(unhurried));
+      check({"fault_18_bytes_carry"}, words("--device cpu --trial sizes --sizes 1M -d int8") + words(generous_limits));
   const TrialResult& result = report.of("sizes");
   EXPECT_TRUE(result.case_name.ends_with("/int8/sum/out/ranks:2/bytes:17")) << report.finished;
   EXPECT_TRUE(contains(result.message,

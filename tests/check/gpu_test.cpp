@@ -10,12 +10,12 @@ namespace {
 TEST(OnGpu, every_race_is_caught_20_times_of_20) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   std::map<std::string, Words> plugins_by_trial;
-  for (const Specimen& specimen : catalogue()) {
-    if (specimen.is_race) plugins_by_trial[specimen.trial].push_back(specimen.plugin);
+  for (const CatalogueEntry& entry : catalogue()) {
+    if (entry.is_race) plugins_by_trial[entry.trial].push_back(entry.plugin);
   }
   for (const auto& [trial, plugins] : plugins_by_trial) {
     const CheckReport report =
-        check(plugins, words("--device cuda --rank-counts 2,3 --repeat 20 --trial " + trial + unhurried));
+        check(plugins, words("--device cuda --rank-counts 2,3 --repeat 20 --trial " + trial + generous_limits));
     for (const std::string& plugin : plugins) {
       EXPECT_EQ(report.of(trial, plugin).status, "wrong") << report.finished;
       EXPECT_EQ(report.of(trial, plugin).failed_repeats, 20) << report.finished;
@@ -42,7 +42,7 @@ TEST(OnGpu, grids_that_fill_a_shared_gpu_survive_another_kernel_beside_them) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   const CheckReport report =
       check({}, words("--device cuda --ranks 8 --plugin shmem_reduce --algo direct --trial paused-rank --repeat 10") +
-                    words(unhurried));
+                    words(generous_limits));
   EXPECT_EQ(report.of("paused-rank", "shmem_reduce.direct").status, "passed") << report.finished;
 }
 
@@ -51,7 +51,7 @@ TEST(OnGpu, our_kernels_pass_while_their_epochs_wrap) {
   const CheckReport report =
       check({}, words("--device cuda --ranks 3 --plugin ar_lsa --plugin ar_multimem --plugin reduce --plugin alltoallv "
                       "--plugin shmem_reduce --set first_epoch=4294967266 --trial back-to-back,replay") +
-                    words(unhurried));
+                    words(generous_limits));
   EXPECT_EQ(report.finished.status, 0) << report.finished;
   EXPECT_EQ(report.of("replay", "ar_lsa.ll").status, "passed");
 }

@@ -70,7 +70,7 @@ TEST(Check, writes_junit_in_which_a_path_stays_text) {
   std::filesystem::copy_file(test_plugin("fault_06_tail_dropped"), odd + "/libtail.so");
   const CheckReport report =
       check({"fault_27_crashes"}, Words{"--plugin", odd + "/libtail.so", "--junit", folder.path("check.xml")} +
-                                      words("--device cpu --ranks 2 --trial sizes,replay") + words(unhurried));
+                                      words("--device cpu --ranks 2 --trial sizes,replay") + words(generous_limits));
   EXPECT_EQ(report.finished.status, 7) << report.finished;
   const char* summarise = R"(
 import sys, xml.etree.ElementTree as tree

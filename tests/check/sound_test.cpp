@@ -28,7 +28,7 @@ class SoundPlugin : public testing::TestWithParam<std::string> {};
 
 TEST_P(SoundPlugin, passes) {
   const CheckReport report =
-      check({GetParam()}, words(std::string("--device cpu --ranks 3") + all_but_endurance + unhurried));
+      check({GetParam()}, words(std::string("--device cpu --ranks 3") + all_but_endurance + generous_limits));
   expect_no_accusation(
       report,
       words("sizes alignment placement late-rank paused-rank eager-rank back-to-back life-cycle special-values"));
@@ -42,14 +42,14 @@ class BundledPlugin : public testing::TestWithParam<std::string> {};
 
 TEST_P(BundledPlugin, passes) {
   const CheckReport report =
-      check({}, words("--device cpu --ranks 3 --plugin " + GetParam() + all_but_endurance + unhurried));
+      check({}, words("--device cpu --ranks 3 --plugin " + GetParam() + all_but_endurance + generous_limits));
   expect_no_accusation(report, words("sizes late-rank paused-rank eager-rank back-to-back life-cycle"));
 }
 
 TEST_P(BundledPlugin, passes_while_its_epochs_wrap) {
   const CheckReport report =
       check({}, words("--device cpu --ranks 2 --set first_epoch=4294967266 --trial late-rank,back-to-back --plugin " +
-                      GetParam() + unhurried));
+                      GetParam() + generous_limits));
   expect_no_accusation(report, words("late-rank back-to-back"));
   EXPECT_TRUE(contains(report.trials.at(0).algorithm, "/first_epoch:4294967266"));
 }
@@ -60,13 +60,13 @@ INSTANTIATE_TEST_SUITE_P(Cpu, BundledPlugin,
 
 TEST(Endurance, makes_66000_calls_on_one_instance) {
   const CheckReport report =
-      check({}, words("--device cpu --plugin ar_lsa --algo ll --ranks 2 --trial endurance") + words(unhurried));
+      check({}, words("--device cpu --plugin ar_lsa --algo ll --ranks 2 --trial endurance") + words(generous_limits));
   expect_no_accusation(report, {"endurance"});
   EXPECT_EQ(report.of("endurance").calls, 66'000U);
 }
 
 TEST(RankCounts, by_default_are_several_and_some_odd) {
-  const CheckReport report = check({"sound_picky"}, words("--device cpu --trial alignment") + words(unhurried));
+  const CheckReport report = check({"sound_picky"}, words("--device cpu --trial alignment") + words(generous_limits));
   EXPECT_EQ(report.of("alignment").ranks, (std::vector{1, 2, 3, 4, 5, 8}));
 }
 
@@ -76,7 +76,7 @@ TEST(UnderMpi, the_baseline_and_our_kernels_pass) {
       check({},
             words(std::string("--device cpu --plugin mpi_baseline --plugin ar_lsa --plugin ar_hier --algo auto,default "
                               "--collective allreduce,alltoallv -d float,int8") +
-                  all_but_endurance + unhurried),
+                  all_but_endurance + generous_limits),
             mpirun(2));
   expect_no_accusation(report,
                        words("sizes alignment placement late-rank paused-rank eager-rank back-to-back life-cycle"));
@@ -86,7 +86,7 @@ TEST(UnderMpi, the_baseline_and_our_kernels_pass) {
 TEST(UnderMpi, a_race_is_caught_and_a_hang_ends_the_check) {
   if (!has_mpi()) GTEST_SKIP() << no_mpi;
   const CheckReport race =
-      check({"fault_01_no_entry_barrier"}, words("--device cpu --trial late-rank") + words(unhurried), mpirun(2));
+      check({"fault_01_no_entry_barrier"}, words("--device cpu --trial late-rank") + words(generous_limits), mpirun(2));
   EXPECT_EQ(race.finished.status, 7) << race.finished;
   EXPECT_TRUE(race.of("late-rank").command.starts_with("mpirun -np 2 "));
 

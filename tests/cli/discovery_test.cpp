@@ -25,7 +25,7 @@ TEST(Discovery, a_broken_file_is_a_warning_and_the_others_still_run) {
 TEST(Discovery, the_current_folder_counts_only_for_a_file_that_is_named) {
   const ScratchFolder folder;
   folder.write("libhere.so", read_file(test_plugin("plain_c")));
-  const Surroundings inside{{{"COLLRUN_PLUGIN_PATH", ":"}}, folder.path("")};
+  const Environment inside{{{"COLLRUN_PLUGIN_PATH", ":"}}, folder.path("")};
   EXPECT_FALSE(contains(run_collrun({"list"}, inside).out, "libhere.so"));
   EXPECT_EQ(run_collrun(words("list --plugin here"), inside).status, 1);
   EXPECT_EQ(run_collrun(words("list --plugin libhere.so"), inside).status, 0);

@@ -16,7 +16,7 @@ Words lines_in(const std::string& text) {
   return lines;
 }
 
-Surroundings with_collrun_in_path() {
+Environment with_collrun_in_path() {
   const std::filesystem::path programs = std::filesystem::path(program_path()).parent_path();
   const std::filesystem::path plugins = std::filesystem::path(test_plugin("plain_c")).parent_path();
   return {{{"PATH", programs.string() + ":/usr/bin:/bin"}, {"COLLRUN_PLUGIN_PATH", plugins}}};

@@ -70,7 +70,7 @@ TEST_F(MatrixFlag, a_list_of_pairs_is_refused_even_where_it_is_square) {
   expect_refused("a;b;512\nb;a;256\n", "line 1, column 1: this is a list of pairs");
 }
 
-TEST_F(MatrixFlag, a_cell_that_is_no_number_is_blamed_on_its_own_line) {
+TEST_F(MatrixFlag, a_cell_that_is_no_number_is_reported_with_its_own_line) {
   expect_refused(",x,y,z\nx,none,16,32\ny,48,0,64\nz,80,96,0\n", "line 2, column 2: 'none' is not a number");
   expect_refused(",x,y,z\nx,0,16,#N/A\ny,48,0,64\nz,80,96,0\n", "line 2, column 4: '#N/A' is not a number");
   expect_refused(",x,y,z\nx,0,16,32\ny,48,0,64\nz,?,96,0\n", "line 4, column 2: '?' is not a number");

@@ -86,7 +86,7 @@ TEST(Outputs, none_may_be_an_input_by_any_name) {
       {"matrix", "0 16\n16 0\n"},
       {"tuning", R"({"collrun_tuning": 1, "calls": [{"collective": "allreduce", "sizes": [{"bytes": 8, "choices":
                     [{"plugin": "mine", "algorithm": "simple"}]}]}]})"}};
-  const Surroundings there{{{"COLLRUN_PLUGIN_PATH", folder.path("")}}, folder.path("")};
+  const Environment there{{{"COLLRUN_PLUGIN_PATH", folder.path("")}}, folder.path("")};
   for (const auto& [name, text] : inputs) {
     std::filesystem::create_symlink(folder.write(name, text), folder.path(name + ".soft"));
     std::filesystem::create_hard_link(folder.path(name), folder.path(name + ".hard"));

@@ -38,7 +38,7 @@ TEST(PluginText, is_escaped_wherever_the_plugin_says_it) {
 }
 
 TEST(PluginText, is_escaped_in_the_list_and_keeps_its_value_in_json) {
-  const Surroundings with_text{{{"PLUGIN_TEXT", steering_text()}}};
+  const Environment with_text{{{"PLUGIN_TEXT", steering_text()}}};
   const Words list{"list", "--plugin", test_plugin("configurable")};
   const Finished text = run_collrun(list, with_text);
   const Finished json = run_collrun(list + Words{"--json"}, with_text);

@@ -20,8 +20,7 @@ class Hosts : public testing::Test {
     if (trial.status == 77) GTEST_SKIP() << "this machine cannot make network namespaces: " << trial.err;
   }
 
-  static RunReport run_on(const std::vector<int>& slots, const Words& arguments,
-                          const Surroundings& surroundings = {}) {
+  static RunReport run_on(const std::vector<int>& slots, const Words& arguments, const Environment& environment = {}) {
     std::string list;
     int processes = 0;
     for (const int count : slots) {
@@ -30,7 +29,7 @@ class Hosts : public testing::Test {
     }
     Words launcher = mpirun(processes, "self,vader,tcp");
     std::erase(launcher, "OMPI_MCA_plm=isolated");
-    return run_and_read(words("--device cpu") + arguments, surroundings, Words{script, list} + launcher);
+    return run_and_read(words("--device cpu") + arguments, environment, Words{script, list} + launcher);
   }
 
   static Words trouble_on(const std::string& host, const std::string& trouble) {

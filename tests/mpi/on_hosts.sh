@@ -1,5 +1,5 @@
 #!/bin/bash
-# on_hosts.sh SLOTS COMMAND...: runs COMMAND, which holds an mpirun of Open MPI, with test hosts at its disposal.
+# on_hosts.sh SLOTS COMMAND...: runs COMMAND, which holds an mpirun of Open MPI, with test hosts to launch on.
 # SLOTS, such as 3,2,1, gives the processes of host1, host2 and so on. Each host is a network namespace with a name of
 # its own. All of it lives in namespaces of this script's, so no packet can leave and nothing outlasts it.
 # It exits with 77 where namespaces cannot be made.

@@ -22,8 +22,8 @@ bool is_on_host(std::string_view wanted) {
 
 std::string trouble_of(const collrun_team& team, const collrun::Options& options) {
   const std::string host(options.text("host"));
-  const bool is_victim = host == "none" ? team.rank == team.size - 1 : is_on_host(host);
-  return is_victim ? std::string(options.text("trouble")) : "none";
+  const bool is_affected = host == "none" ? team.rank == team.size - 1 : is_on_host(host);
+  return is_affected ? std::string(options.text("trouble")) : "none";
 }
 
 class Troubled {

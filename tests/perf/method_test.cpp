@@ -129,8 +129,8 @@ TEST(PerfMatrix, sets_the_size_and_must_fit_the_flags) {
   const Finished finished = run_perf(command + "-t 3 -b 1280 -e 1280", {variables});
   EXPECT_EQ(columns_of(finished, {0, 1, 8}), "1280 0 0") << finished;
   EXPECT_PRED2(contains, finished.out, "mode=matrix nranks=3 matrix_dim=3 scale=2.000 time_usec=");
-  for (const char* breach : {"-t 3 -b 1K -e 1K", "-t 3 -b 2K -e 4K", "-t 4 -b 2K -e 2K"}) {
-    EXPECT_EQ(run_perf(command + breach, {variables}).status, 1) << breach;
+  for (const char* bad_flags : {"-t 3 -b 1K -e 1K", "-t 3 -b 2K -e 4K", "-t 4 -b 2K -e 2K"}) {
+    EXPECT_EQ(run_perf(command + bad_flags, {variables}).status, 1) << bad_flags;
   }
   const Finished missing = run_perf(command, {{{"NCCL_TESTS_ALLTOALLV_MATRIX_FILE", "missing"}}});
   EXPECT_EQ(missing.status, 1);

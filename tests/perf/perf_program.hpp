@@ -42,12 +42,11 @@ inline std::string columns_of(const Finished& finished, const std::vector<std::s
 }
 
 /// `command` starts with the program's name. "test:NAME" in it stands for that plugin of the tests.
-inline Finished run_perf(const std::string& command, const Surroundings& surroundings = {},
-                         const Words& launcher = {}) {
+inline Finished run_perf(const std::string& command, const Environment& environment = {}, const Words& launcher = {}) {
   Words all = words(command);
   all.front() = program_path(all.front());
   for (std::string& word : all) word = word.starts_with("test:") ? test_plugin(word.substr(5)) : word;
-  return Program(launcher + all, surroundings).finish();
+  return Program(launcher + all, environment).finish();
 }
 
 /// Two threads on the CPU, which needs no MPI.

@@ -17,7 +17,7 @@ class OneGpu : public testing::Test {
 
   /// The run must end well, with this in its two #wrong columns.
   void expect_checks(const std::string& command, const std::string& wrong, const Words& launcher = {}) const {
-    const Finished finished = run_perf(command + " --share-gpu -T 30", surroundings_, launcher);
+    const Finished finished = run_perf(command + " --share-gpu -T 30", environment_, launcher);
     if (contains(finished.err, refuses_sharing)) GTEST_SKIP() << refuses_sharing;
     EXPECT_EQ(finished.status, 0) << finished;
     EXPECT_EQ(columns_of(finished, {8, 12}), wrong) << finished;
@@ -25,12 +25,12 @@ class OneGpu : public testing::Test {
     EXPECT_FALSE(contains(finished.err, "no effect")) << finished;
   }
 
-  Surroundings surroundings_{.variables = {{"CUDA_VISIBLE_DEVICES", "0"},
-                                           {"NCCL_MAX_CTAS", "16"},
-                                           {"NCCL_SOCKET_IFNAME", "lo"},
-                                           {"NCCL_IB_DISABLE", "1"},
-                                           {"NCCL_RAS_ENABLE", "0"}},
-                             .deadline_seconds = 90};
+  Environment environment_{.variables = {{"CUDA_VISIBLE_DEVICES", "0"},
+                                         {"NCCL_MAX_CTAS", "16"},
+                                         {"NCCL_SOCKET_IFNAME", "lo"},
+                                         {"NCCL_IB_DISABLE", "1"},
+                                         {"NCCL_RAS_ENABLE", "0"}},
+                           .deadline_seconds = 90};
 };
 
 TEST_F(OneGpu, two_processes_validate_through_nccl_windows) {
@@ -39,7 +39,7 @@ TEST_F(OneGpu, two_processes_validate_through_nccl_windows) {
       words("--plugin ar_lsa --plugin reduce --plugin alltoallv --plugin nccl_baseline --plugin ar_hier --set "
             "node_size=1 "
             "--algo auto,nccl_baseline.* --device cuda --sizes 4112,4M --placement both --validate-only -T 30"),
-      surroundings_, mpirun(2));
+      environment_, mpirun(2));
   if (contains(report.finished.out, refuses_sharing)) GTEST_SKIP() << refuses_sharing;
   EXPECT_EQ(report.finished.status, 0) << report.finished;
   for (const char* algorithm : {"allreduce/ar_lsa.auto", "/reduce.auto", "allreduce/nccl_baseline.default",
@@ -50,7 +50,7 @@ TEST_F(OneGpu, two_processes_validate_through_nccl_windows) {
 }
 
 TEST_F(OneGpu, too_few_gpus_fail_unless_they_may_be_shared) {
-  const Finished finished = run_perf("all_reduce_perf -g 2", surroundings_);
+  const Finished finished = run_perf("all_reduce_perf -g 2", environment_);
   EXPECT_EQ(finished.status, 5) << finished;
   EXPECT_PRED2(contains, finished.err, "--share-gpu");
 }

@@ -56,8 +56,8 @@ collrun_inspect_device_code(shmem_reduce_local shmem_reduce --within load_reduce
 collrun_inspect_device_code(shmem_reduce_tiles shmem_reduce --within reduce_rectangle
                             --require fence.proxy.alias ${float_sums} ${extremes} ${stores})
 
-add_library(ptx_specimen MODULE specimen.cu)
-target_compile_options(ptx_specimen PRIVATE -Xfatbin=-compress-all)
-collrun_inspect_device_code(inspection_finds_every_fault ptx_specimen ${dependent_launch} --require multimem)
+add_library(ptx_faulty_kernel MODULE faulty_kernel.cu)
+target_compile_options(ptx_faulty_kernel PRIVATE -Xfatbin=-compress-all)
+collrun_inspect_device_code(inspection_finds_every_fault ptx_faulty_kernel ${dependent_launch} --require multimem)
 set_tests_properties(DeviceCode.inspection_finds_every_fault PROPERTIES PASS_REGULAR_EXPRESSION
   "non-coherent.*volatile.*a fence.*an atomic.*a flag.*wait is missing.*no kernel has multimem.*bytes of stack")

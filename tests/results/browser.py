@@ -101,7 +101,7 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
         self.settle()
 
-    def complaints(self) -> list[dict[str, Any]]:
+    def problems(self) -> list[dict[str, Any]]:
         """Console output, exceptions, dialogs, and requests for anything but the page."""
         kinds = (
             "Runtime.exceptionThrown",

@@ -68,7 +68,7 @@ class MissingCases(ResultsTest):
             flags = "--algo", algorithms, "--baseline", baselines, *GATE
             self.assertIn("'typo' matches no case", self.race(MINE + NCCL, [], *flags, status=6))
 
-    def test_the_filter_excuses_a_missing_case_by_the_name_that_it_would_have(self) -> None:
+    def test_the_filter_leaves_out_a_missing_case_by_the_name_that_it_would_have(self) -> None:
         rows = sweep("mine.ring", "float", keys="/blocks:2/offset:4/warps:1/graph")
         rows += sweep("nccl.default", keys="/offset:4/graph")
         self.race(rows, [], *RACE, *GATE, status=8)

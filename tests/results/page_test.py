@@ -37,7 +37,7 @@ class ReportPage(ResultsTest):
         for check in (name for name in dir(self) if name.startswith("check_")):
             with self.subTest(check):
                 getattr(self, check)()
-                self.assertEqual(self.browser.complaints(), [])
+                self.assertEqual(self.browser.problems(), [])
                 self.assertNotRegex(self.browser.each("main", "one.innerHTML")[0], "NaN|undefined|Infinity")
 
     def check_axes_are_logarithmic_and_winners_right(self) -> None:

@@ -39,19 +39,19 @@ class FailingPlugin(Running):
 
 class ExitingPlugin(Running):
     def test_an_exit_with_0_is_a_crash_with_or_without_in_process(self) -> None:
-        for misdeed in "exit", "_exit", "errx", "pthread_exit":
+        for fault in "exit", "_exit", "errx", "pthread_exit":
             for program, more in ("run", []), *((program, ["--in-process"]) for program in PROGRAMS):
-                with self.subTest(misdeed=misdeed, program=program, more=more):
-                    finished = self.execute(command(program, misdeed, *two_ranks(program), *more))
-                    self.assert_ends(finished, 1, misdeed if misdeed == "pthread_exit" else "exited with status 0")
+                with self.subTest(fault=fault, program=program, more=more):
+                    finished = self.execute(command(program, fault, *two_ranks(program), *more))
+                    self.assert_ends(finished, 1, fault if fault == "pthread_exit" else "exited with status 0")
                     self.assert_kept_the_first_result(program, finished)
 
 
 class SpawningPlugin(Running):
     def test_its_children_end_with_the_worker(self) -> None:
-        for misdeed, more, status in ("spawn", [], 0), ("spawn", ["--in-process"], 0), ("spawn_and_crash", [], 1):
-            with self.subTest(misdeed=misdeed, more=more):
-                finished = self.shell('"$@" | tail', command("run", misdeed, *more))
+        for fault, more, status in ("spawn", [], 0), ("spawn", ["--in-process"], 0), ("spawn_and_crash", [], 1):
+            with self.subTest(fault=fault, more=more):
+                finished = self.shell('"$@" | tail', command("run", fault, *more))
                 self.assert_ends(finished, status)
                 children = re.findall(r"child (\d+)", finished.err)
                 self.assertEqual([Path("/proc", child).exists() for child in children], [False, False])

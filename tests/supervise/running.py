@@ -21,16 +21,16 @@ UNRULY = str(BUILD / "tests/plugins/libunruly.so")
 PROGRAMS = ("run", "check", "perf")
 
 
-def command(program: str, misdeed: str = "none", *more: str, plugin: str = UNRULY, out: str = "out.json") -> list[str]:
-    """Something that goes well, and then something in which the plugin does `misdeed`."""
-    values = ",".join(dict.fromkeys(["none", misdeed])) if program in ("check", "tune") else misdeed
+def command(program: str, fault: str = "none", *more: str, plugin: str = UNRULY, out: str = "out.json") -> list[str]:
+    """Something that goes well, and then something in which the plugin has `fault`."""
+    values = ",".join(dict.fromkeys(["none", fault])) if program in ("check", "tune") else fault
     own = {
         "run": [COLLRUN, "--sizes", "8,4K", "--min-time", "0", "--benchmark_out", out],
         "check": [COLLRUN, "check", "--trial", "sizes", "--sizes", "8,4K", "--json", out],
         "tune": [COLLRUN, "tune", "--sizes", "8,4K", "--output", out],
         "perf": [PERF, "-b", "16", "-e", "4K", "-f", "256", "-n", "2", "-w", "0", "-J", out],
     }
-    return [*own[program], "--device", "cpu", "--plugin", plugin, "--set", f"misdeed={values}", *more]
+    return [*own[program], "--device", "cpu", "--plugin", plugin, "--set", f"fault={values}", *more]
 
 
 def two_ranks(program: str) -> list[str]:

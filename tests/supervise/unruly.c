@@ -7,9 +7,9 @@
 #include <pthread.h>
 #include <time.h>
 
-static const collrun_option misdeed_option = {
-    .struct_size = sizeof misdeed_option,
-    .name = "misdeed",
+static const collrun_option fault_option = {
+    .struct_size = sizeof fault_option,
+    .name = "fault",
     .help = "What goes wrong",
     .default_value = "none",
     .candidates = "none,wrong,crash,hang,fail,fail_in_destroy,spawn,spawn_and_crash,exit,_exit,errx,pthread_exit",
@@ -17,10 +17,10 @@ static const collrun_option misdeed_option = {
 
 typedef struct {
   collrun_instance* plain;
-  char misdeed[32];
+  char fault[32];
 } Unruly;
 
-static int does(const Unruly* self, const char* misdeed) { return strcmp(self->misdeed, misdeed) == 0; }
+static int does(const Unruly* self, const char* fault) { return strcmp(self->fault, fault) == 0; }
 
 static int is_last(const Unruly* self) { return self->plain->team->rank == self->plain->team->size - 1; }
 
@@ -60,7 +60,7 @@ static collrun_status create_unruly(const collrun_algorithm* algorithm, const co
                                     collrun_instance** instance, collrun_message* message) {
   Unruly* self = malloc(sizeof *self);
   if (self == NULL) return COLLRUN_ERROR;
-  snprintf(self->misdeed, sizeof self->misdeed, "%s", setup->values[0].text);
+  snprintf(self->fault, sizeof self->fault, "%s", setup->values[0].text);
   *instance = (collrun_instance*)self;
   return create(algorithm, setup, &self->plain, message);
 }
@@ -86,7 +86,7 @@ static collrun_status destroy_unruly(collrun_instance* instance, collrun_message
 }
 
 __attribute__((visibility("default"))) const collrun_plugin* collrun_get_plugin(void) {
-  static const collrun_option* const own_options[] = {&misdeed_option};
+  static const collrun_option* const own_options[] = {&fault_option};
   const collrun_plugin* plain = get_plain_plugin();
   collrun_algorithm* algorithm = &algorithms[0].known;
   algorithm->options = own_options;

@@ -15,17 +15,17 @@
 namespace collrun::tests {
 namespace {
 
-[[noreturn]] void become(Words command, const Surroundings& surroundings, const ScratchFolder& folder) {
+[[noreturn]] void become(Words command, const Environment& environment, const ScratchFolder& folder) {
   setpgid(0, 0);
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(open(folder.path("out").c_str(), O_WRONLY | O_CREAT, 0600), STDOUT_FILENO);
   dup2(open(folder.path("err").c_str(), O_WRONLY | O_CREAT, 0600), STDERR_FILENO);
   unsetenv("COLLRUN_PLUGIN_PATH");
-  for (const auto& [name, value] : surroundings.variables) setenv(name.c_str(), value.c_str(), 1);
+  for (const auto& [name, value] : environment.variables) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  if (chdir((surroundings.folder.empty() ? folder.path("") : surroundings.folder).c_str()) == 0) {
+  if (chdir((environment.folder.empty() ? folder.path("") : environment.folder).c_str()) == 0) {
     execvp(arguments.front(), arguments.data());
   }
   _exit(127);
@@ -50,9 +50,9 @@ std::ostream& operator<<(std::ostream& stream, const Finished& finished) {
                 << finished.err.substr(0, shown);
 }
 
-Program::Program(const Words& command, const Surroundings& surroundings)
-    : deadline_seconds_(surroundings.deadline_seconds), id_(fork()) {
-  if (id_ == 0) become(command, surroundings, folder_);
+Program::Program(const Words& command, const Environment& environment)
+    : deadline_seconds_(environment.deadline_seconds), id_(fork()) {
+  if (id_ == 0) become(command, environment, folder_);
   for (const std::string& word : command) command_ += word + " ";
 }
 
@@ -92,8 +92,8 @@ std::string program_path(const std::string& name) { return COLLRUN_BUILD_DIR "/b
 
 std::string test_plugin(const std::string& name) { return COLLRUN_BUILD_DIR "/tests/plugins/lib" + name + ".so"; }
 
-Finished run_collrun(const Words& arguments, const Surroundings& surroundings) {
-  return Program(Words{program_path()} + arguments, surroundings).finish();
+Finished run_collrun(const Words& arguments, const Environment& environment) {
+  return Program(Words{program_path()} + arguments, environment).finish();
 }
 
 bool has_gpu() {

@@ -29,7 +29,7 @@ struct Finished {
 /// Everything that it printed, for a failed assertion.
 std::ostream& operator<<(std::ostream& stream, const Finished& finished);
 
-struct Surroundings {
+struct Environment {
   std::map<std::string, std::string> variables;  ///< Added to the test's own.
   std::string folder;                            ///< The working directory; a new, empty one by default.
   double deadline_seconds = 500;                 ///< It is then killed, with every process that it started.
@@ -38,7 +38,7 @@ struct Surroundings {
 class Program {
  public:
   /// The first word is looked up in PATH.
-  explicit Program(const Words& command, const Surroundings& surroundings = {});
+  explicit Program(const Words& command, const Environment& environment = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();
@@ -62,7 +62,7 @@ std::string program_path(const std::string& name = "collrun");
 /// A plugin of tests/, which is never discovered.
 std::string test_plugin(const std::string& name);
 
-Finished run_collrun(const Words& arguments, const Surroundings& surroundings = {});
+Finished run_collrun(const Words& arguments, const Environment& environment = {});
 
 /// Whether collrun can use a GPU here. A test that needs one starts with `if (!has_gpu()) GTEST_SKIP() << no_gpu;`.
 bool has_gpu();

@@ -44,11 +44,11 @@ std::size_t RunReport::count(const std::string& part) const {
       std::count_if(validated.begin(), validated.end(), [&](const std::string& name) { return contains(name, part); }));
 }
 
-RunReport run_and_read(const Words& arguments, const Surroundings& surroundings, const Words& launcher) {
+RunReport run_and_read(const Words& arguments, const Environment& environment, const Words& launcher) {
   const ScratchFolder folder;
   Finished finished =
       Program(launcher + Words{program_path()} + arguments + Words{"--benchmark_out=" + folder.path("run.json")},
-              surroundings)
+              environment)
           .finish();
   return {std::move(finished), folder.read("run.json")};
 }

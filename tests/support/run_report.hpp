@@ -33,6 +33,6 @@ struct RunReport {
 };
 
 /// Runs `launcher collrun arguments --benchmark_out=FILE`.
-RunReport run_and_read(const Words& arguments, const Surroundings& surroundings = {}, const Words& launcher = {});
+RunReport run_and_read(const Words& arguments, const Environment& environment = {}, const Words& launcher = {});
 
 }  // namespace collrun::tests

@@ -35,7 +35,7 @@ void run_script(const Script& script, std::chrono::milliseconds limit) {
 }  // namespace
 
 bool is_present() { return true; }
-std::chrono::milliseconds patience() { return std::chrono::seconds(100); }
+std::chrono::milliseconds time_limit() { return std::chrono::seconds(100); }
 
 std::shared_ptr<std::byte> allocate(std::uint64_t bytes) {
   void* memory = nullptr;

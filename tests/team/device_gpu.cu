@@ -30,7 +30,7 @@ bool is_present() {
   return cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
 }
 
-std::chrono::milliseconds patience() { return std::chrono::seconds(60); }
+std::chrono::milliseconds time_limit() { return std::chrono::seconds(60); }
 
 std::shared_ptr<std::byte> allocate(std::uint64_t bytes) {
   std::byte* memory = nullptr;

@@ -23,7 +23,7 @@ void sum_long(std::array<LongSum, 2>& ranks) {
   copy(memory.get(), &ranks, sizeof ranks);
   sum_on_both_ranks<<<2, 512>>>(reinterpret_cast<LongSum*>(memory.get()));
   check(cudaGetLastError(), "launching");
-  finish(patience());
+  finish(time_limit());
   copy(&ranks, memory.get(), sizeof ranks);
 }
 

@@ -16,7 +16,7 @@ struct ArithmeticOfPairs<std::tuple<Each...>>
     : std::type_identity<Arithmetic<OperatorFor<Each::op, typename Each::Type>...>> {};
 using TestedArithmetic = ArithmeticOfPairs<Pairs>::type;
 
-COLLRUN_DEVICE void dawdle() {
+COLLRUN_DEVICE void delay() {
 #ifdef __CUDACC__
   for (int i = 0; i < 10; ++i) __nanosleep(20'000);
 #else
@@ -104,7 +104,7 @@ COLLRUN_DEVICE void perform(const Group auto& group, const Script& script, int r
         action(at);
       }
     };
-    if (task.late) dawdle();
+    if (task.late) delay();
     for_my_words([&](std::uint64_t at) { store(task.window + at, load<Pack<16>>(task.image + at)); });
     const Result<int> result = perform_call(group, task);
     if (group.lane() == 0) task.results[0] = result;

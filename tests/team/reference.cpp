@@ -57,22 +57,22 @@ Value fold_typed(Reduce op, std::span<const Value> ranks) {
   return static_cast<Bits<T>>(result);
 }
 
-/// `theme` is common to the ranks of one element.
+/// `common_bits` is common to the ranks of one element.
 template <Float T>
-Value draw_typed(Data data, std::uint64_t theme, std::uint64_t bits) {
+Value draw_typed(Data data, std::uint64_t common_bits, std::uint64_t bits) {
   const Value sign = (bits >> 63) * sign_bit<T>;
   if (data == Data::real) return sign | encode<T>(0.5 + static_cast<double>(bits % 1'000'003) / 300'007);
   if (data == Data::special) {
     const Value odd_nan = sign | (nan_bits<T> - 1 - bits % 7);
-    if (theme % 5 == 0 || (theme % 5 == 1 && bits % 3 == 0)) return odd_nan;
-    if (theme % 5 == 2) return (theme % 2 == 0 ? sign_bit<T> : sign);
-    if (theme % 5 == 3 && bits % 3 == 0) return sign | encode<T>(std::numeric_limits<double>::infinity());
+    if (common_bits % 5 == 0 || (common_bits % 5 == 1 && bits % 3 == 0)) return odd_nan;
+    if (common_bits % 5 == 2) return (common_bits % 2 == 0 ? sign_bit<T> : sign);
+    if (common_bits % 5 == 3 && bits % 3 == 0) return sign | encode<T>(std::numeric_limits<double>::infinity());
   }
   return sign | encode<T>(static_cast<double>(1 + bits % 15));
 }
 
 template <Integer T>
-Value draw_typed(Data data, std::uint64_t /*theme*/, std::uint64_t bits) {
+Value draw_typed(Data data, std::uint64_t /*common_bits*/, std::uint64_t bits) {
   const std::array<Value, 4> extremes{sign_bit<T>, sign_bit<T> - Value{1}, ~Value{0}, 0};
   return static_cast<Bits<T>>(data == Data::special ? extremes[bits % 4] : bits);
 }
@@ -97,8 +97,8 @@ constexpr auto pair_functions = functions_of(Pairs{});
 std::uint32_t element_bytes(int pair) { return pair_functions[pair].bytes; }
 
 void draw(int pair, Data data, std::mt19937_64& random, std::span<Value> ranks) {
-  const std::uint64_t theme = random();
-  for (Value& value : ranks) value = pair_functions[pair].draw(data, theme, random());
+  const std::uint64_t common_bits = random();
+  for (Value& value : ranks) value = pair_functions[pair].draw(data, common_bits, random());
 }
 
 Value fold_of(int pair, std::span<const Value> ranks) {
@@ -106,10 +106,10 @@ Value fold_of(int pair, std::span<const Value> ranks) {
 }
 
 void draw(Data data, std::mt19937_64& random, std::span<Candidate> ranks) {
-  const std::uint64_t theme = random();
+  const std::uint64_t common_bits = random();
   for (Candidate& candidate : ranks) {
-    const bool ties = data == Data::special && theme % 5 == 4;
-    candidate = {ties ? -2.5 : decode<double>(draw_typed<double>(data, theme, random())),
+    const bool ties = data == Data::special && common_bits % 5 == 4;
+    candidate = {ties ? -2.5 : decode<double>(draw_typed<double>(data, common_bits, random())),
                  static_cast<std::int64_t>(random())};
   }
 }

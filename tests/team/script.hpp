@@ -100,7 +100,7 @@ namespace device {
 
 bool is_present();
 /// How long a script may take before it counts as hung.
-std::chrono::milliseconds patience();
+std::chrono::milliseconds time_limit();
 /// Zeroed, and aligned to 128 bytes.
 std::shared_ptr<std::byte> allocate(std::uint64_t bytes);
 void copy(void* to, const void* from, std::uint64_t bytes);

@@ -9,7 +9,7 @@
 
 namespace collrun::kernels::team::testing {
 
-/// Where the destination lies, or which buffer is amiss.
+/// Where the destination lies, or which buffer is invalid.
 enum class Placement {
   separate,
   in_place,

@@ -37,9 +37,9 @@ class SymmetricMemory {
   std::vector<std::shared_ptr<std::byte>> owners_;
 };
 
-class Rig {
+class ScriptRun {
  public:
-  Rig(const Trial& trial, const std::vector<Step>& steps)
+  ScriptRun(const Trial& trial, const std::vector<Step>& steps)
       : trial_(trial),
         steps_(steps),
         window_(Window::holding(steps)),
@@ -61,7 +61,7 @@ class Rig {
     const std::vector<std::vector<Image>> expected = upload_inputs(random);
     std::vector<Task> tasks = tasks_;
     device::copy(task_memory_.get(), tasks.data(), tasks.size() * sizeof(Task));
-    launch_(trial_.absent_rank >= 0 ? std::chrono::milliseconds(30) : device::patience());
+    launch_(trial_.absent_rank >= 0 ? std::chrono::milliseconds(30) : device::time_limit());
     device::copy(tasks.data(), task_memory_.get(), tasks.size() * sizeof(Task));
 
     std::vector<Image> actual;
@@ -119,7 +119,7 @@ class Rig {
     const auto group = static_cast<std::uint32_t>(index % trial_.groups);
     const std::uint64_t first = group * window_.bytes();
     std::byte* const window = windows_.on(rank) + first;
-    const auto amiss = [&](std::byte* address, Placement null, Placement foreign) {
+    const auto maybe_invalid = [&](std::byte* address, Placement null, Placement foreign) {
       return step.placement == null ? nullptr : step.placement == foreign ? images_.on(rank) : address;
     };
     const TeamPlan teams = plan(rank, step.settings);
@@ -137,8 +137,9 @@ class Rig {
                                        step.placement == Placement::unregistered_destination ? 0 : window_.region_bytes,
                                        multicast)),
             reinterpret_cast<const Workspace*>(lent_.on(rank)),
-            amiss(window + window_.destination_at(step), Placement::null_destination, Placement::foreign_destination),
-            amiss(window + Window::source_at(step), Placement::null_source, Placement::foreign_source),
+            maybe_invalid(window + window_.destination_at(step), Placement::null_destination,
+                          Placement::foreign_destination),
+            maybe_invalid(window + Window::source_at(step), Placement::null_source, Placement::foreign_source),
             window,
             images_.on(rank) + index * window_.bytes(),
             window_.bytes(),
@@ -235,13 +236,13 @@ class Rig {
 
 void run(const Trial& trial, const std::vector<Step>& steps) {
   if (::testing::Test::HasFailure()) return;
-  Rig rig(trial, steps);
+  ScriptRun script_run(trial, steps);
   std::mt19937_64 random(steps.size());
-  for (int launch = 0; launch < trial.launches; ++launch) rig.launch_and_check(random);
+  for (int launch = 0; launch < trial.launches; ++launch) script_run.launch_and_check(random);
 }
 
 #ifdef COLLRUN_SANITIZED
-// On the CPU a scope is only a number of lanes, and a sanitizer makes each lane dear.
+// On the CPU a scope is only a number of lanes, and a sanitizer makes each lane slow.
 constexpr std::array tested_scopes{Scope::thread, Scope::warpgroup};
 #else
 constexpr std::array tested_scopes{Scope::thread, Scope::warp, Scope::warpgroup, Scope::block};

@@ -12,10 +12,10 @@
 
 namespace collrun::link_model {
 
-class Rig {
+class SimulatedCall {
  public:
   /// The blocks share out `shared_bytes`. A half of the area holds `slots` of a block's part for each rank.
-  Rig(const Trial& trial, std::uint64_t shared_bytes, std::uint64_t slots)
+  SimulatedCall(const Trial& trial, std::uint64_t shared_bytes, std::uint64_t slots)
       : ranks_(trial.ranks),
         count_(trial.bytes / sizeof(float)),
         block_bytes_(kernels::slice_length(shared_bytes, trial.blocks, kernels::line_bytes)),

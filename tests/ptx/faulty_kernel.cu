@@ -1,7 +1,7 @@
 // One of each fault that the inspection must find.
 #include <cstdint>
 
-__global__ void specimen(const std::uint32_t* input, std::uint32_t* flag, int index) {
+__global__ void faulty_kernel(const std::uint32_t* input, std::uint32_t* flag, int index) {
   std::uint32_t on_the_stack[1024];
   for (int i = 0; i < index; ++i) on_the_stack[i] = __ldg(input + i);
   __threadfence();
