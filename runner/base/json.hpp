@@ -3,8 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <string>
-
 #include "base/text.hpp"
 
 namespace collrun::runner {

@@ -1,5 +1,6 @@
 #include "base/output.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,6 +30,25 @@ void print(std::string_view text) {
 }
 
 bool has_stdout_failed() { return stdout_has_failed; }
+
+void print_error(std::string_view text) {
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) line = printable(line);
+  std::fflush(stdout);
+  const std::string clear_progress = isatty(STDERR_FILENO) != 0 ? "\033[K" : "";
+  std::fputs((clear_progress + "collrun: " + join(lines, "\n  ") + "\n").c_str(), stderr);
+}
+
+void show_progress(const std::string& text) {
+  const std::size_t width = terminal_width(STDERR_FILENO);
+  if (width > 0) std::fputs(("\033[K" + text.substr(0, width - 1) + "\r").c_str(), stderr);
+}
+
+std::size_t terminal_width(int descriptor) {
+  winsize size{};
+  if (isatty(descriptor) == 0) return 0;
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
 
 void report_lost_output(const std::string& message) {
   output_was_lost = true;

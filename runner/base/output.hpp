@@ -1,4 +1,4 @@
-// Standard output, and what becomes of output that cannot be written: the work goes on, and the exit status tells.
+// Standard output and error. Output that cannot be written does not stop the work; the exit status reports it.
 #pragma once
 
 #include <string>
@@ -9,6 +9,15 @@ namespace collrun::runner {
 /// Writes to standard output at once. Its first failure is reported as lost output, and later text is dropped.
 void print(std::string_view text);
 bool has_stdout_failed();
+
+/// Prints "collrun: TEXT" on standard error. Line breaks in the text stay, and later lines are indented.
+void print_error(std::string_view text);
+
+/// Where standard error is a terminal, shows `text` there until something else is printed. Empty text clears it.
+void show_progress(const std::string& text);
+
+/// 0 if the descriptor is no terminal.
+std::size_t terminal_width(int descriptor);
 
 /// Prints the error, and makes `status_after_output` a failure.
 void report_lost_output(const std::string& message);

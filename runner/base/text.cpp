@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-
-#include "base/unicode.hpp"
+#include <boost/locale/utf.hpp>
 
 namespace collrun::runner {
 namespace {
@@ -26,13 +23,18 @@ bool steers_display(char32_t code) {
          (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x206F);
 }
 
-std::string with_escapes(std::string_view text, bool keeps_layout) {
+std::string with_escapes(std::string_view text, bool (*needs_escape)(char32_t)) {
+  using Utf8 = boost::locale::utf::utf_traits<char>;
   std::string shown;
   shown.reserve(text.size());
-  while (!text.empty()) {
-    const char32_t code = take_character(text);
-    if (!steers_display(code) || (keeps_layout && (code == '\n' || code == '\t'))) {
-      append_character(shown, code);
+  for (auto next = text.begin(); next != text.end();) {
+    const auto start = next;
+    const char32_t code = Utf8::decode(next, text.end());
+    if (!boost::locale::utf::is_valid_codepoint(code)) {
+      shown += "\uFFFD";
+      next = start + 1;
+    } else if (!needs_escape(code)) {
+      shown.append(start, next);
     } else {
       shown +=
           code < 0x20 ? fmt::format("\\x{:02x}", std::uint32_t{code}) : fmt::format("\\u{:04x}", std::uint32_t{code});
@@ -69,6 +71,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement) {
+  std::string replaced;
+  for (std::size_t at = 0; (at = text.find(part)) != std::string_view::npos; text.remove_prefix(at + part.size())) {
+    replaced.append(text.substr(0, at)).append(replacement);
+  }
+  return replaced.append(text);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lowered(text);
   for (char& letter : lowered) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -83,9 +93,15 @@ bool glob_matches(const std::string& glob, const std::string& text) {
   return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
 }
 
-std::string printable(std::string_view text) { return with_escapes(text, false); }
+std::string printable(std::string_view text) { return with_escapes(text, steers_display); }
 
-std::string printable_lines(std::string_view text) { return with_escapes(text, true); }
+std::string printable_lines(std::string_view text) {
+  return with_escapes(text, [](char32_t code) { return code != '\n' && code != '\t' && steers_display(code); });
+}
+
+std::string valid_utf8(std::string_view text) {
+  return with_escapes(text, [](char32_t /*code*/) { return false; });
+}
 
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](char character) {
@@ -100,9 +116,7 @@ std::string shell_word(std::string_view text) {
     }
     return word + "'";
   }
-  std::string word = "'";
-  for (const char character : text) word += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  return word + "'";
+  return "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
 std::string exact_size(std::uint64_t bytes) {
@@ -130,14 +144,6 @@ std::string rank_list(const std::vector<int>& ranks) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-void print_error(std::string_view text) {
-  std::vector<std::string> lines = split(text, '\n');
-  for (std::string& line : lines) line = printable(line);
-  std::fflush(stdout);
-  const std::string clear_progress = isatty(STDERR_FILENO) != 0 ? "\033[K" : "";
-  std::fputs((clear_progress + "collrun: " + join(lines, "\n  ") + "\n").c_str(), stderr);
 }
 
 }  // namespace collrun::runner

@@ -15,6 +15,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement);
+
 /// Changes ASCII letters only.
 std::string lower_case(std::string_view text);
 
@@ -22,6 +24,9 @@ std::string lower_case(std::string_view text);
 bool is_name(std::string_view text);
 
 bool glob_matches(const std::string& glob, const std::string& text);
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string valid_utf8(std::string_view text);
 
 /// Text that cannot steer a terminal, start a line or reorder one. Control characters, line separators and direction
 /// marks are written as \xNN or \uNNNN, and bytes that are not UTF-8 become U+FFFD.
@@ -44,8 +49,5 @@ std::string rank_list(const std::vector<int>& ranks);
 
 /// "1 rank" or "2 ranks".
 std::string counted(std::uint64_t count, std::string_view noun);
-
-/// Prints "collrun: TEXT" on standard error. Line breaks in the text stay, and later lines are indented.
-void print_error(std::string_view text);
 
 }  // namespace collrun::runner

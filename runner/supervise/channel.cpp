@@ -1,10 +1,12 @@
 #include "supervise/channel.hpp"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "base/failure.hpp"
 
@@ -37,9 +39,8 @@ bool send_with_descriptor(const Descriptor& socket, char byte, int attachment) {
 
 }  // namespace
 
-bool send_record(const Descriptor& socket, std::string_view kind, Json record, int attachment) {
-  record["kind"] = kind;
-  const std::string line = to_text(record) + "\n";
+bool send_line(const Descriptor& socket, std::string line, int attachment) {
+  line += '\n';
   if (attachment < 0) return socket.write(line);
   return send_with_descriptor(socket, line.front(), attachment) && socket.write(std::string_view(line).substr(1));
 }
@@ -52,7 +53,7 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-std::vector<Json> Channel::receive() {
+std::vector<std::string> Channel::receive() {
   std::array<char, 1 << 16> chunk;
   SocketMessage message(chunk.data(), chunk.size());
   const ssize_t count = recvmsg(socket_.number(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
@@ -64,16 +65,13 @@ std::vector<Json> Channel::receive() {
     attachments_.emplace_back(number);
   }
 
-  std::vector<Json> records;
+  std::vector<std::string> lines;
   std::string_view text(chunk.data(), static_cast<std::size_t>(count));
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    // A plugin can write to any descriptor of its process.
-    Json record = Json::parse(partial_line_.append(text.substr(0, end)), nullptr, false);
-    if (record.is_object() && record.contains("kind")) records.push_back(std::move(record));
-    partial_line_.clear();
+    lines.push_back(std::exchange(partial_line_, {}).append(text.substr(0, end)));
   }
   partial_line_ += text;
-  return records;
+  return lines;
 }
 
 Descriptor Channel::take_attachment() {

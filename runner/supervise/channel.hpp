@@ -1,20 +1,16 @@
-// JSON records, one a line and each with a "kind", over a stream socket. On a Unix socket a record can carry a
-// descriptor.
+// Lines of text over a stream socket. On a Unix socket a line can carry a descriptor.
 #pragma once
 
 #include <deque>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/descriptor.hpp"
-#include "base/json.hpp"
 
 namespace collrun::runner {
 
 /// False if the other end is gone. `attachment` is a descriptor to pass, or -1.
-bool send_record(const Descriptor& socket, std::string_view kind, Json record, int attachment = -1);
+bool send_line(const Descriptor& socket, std::string line, int attachment = -1);
 
 /// The two ends of a new Unix socket.
 std::pair<Descriptor, Descriptor> socket_pair();
@@ -27,8 +23,8 @@ class Channel {
   /// Whether the other end has closed it, so that no more will come.
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 
-  /// Reads once, without waiting, and returns the records that this completes. Other lines are dropped.
-  std::vector<Json> receive();
+  /// Reads once, without waiting, and returns the lines that this completes.
+  std::vector<std::string> receive();
   /// The oldest descriptor that has come and was not yet taken.
   Descriptor take_attachment();
 

@@ -3,17 +3,17 @@
 // rank's memory.
 #pragma once
 
-#include <functional>
-
-#include "supervise/link.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 
-/// Has this process report those to `link`, until the next call. Null ends that.
-void report_early_exits_to(Link* link);
+/// Has this process report those on `socket`, until the next call. Null ends that.
+void report_early_exits_to(SupervisorSocket* socket);
 
 /// Calls `body`. An exception that nothing catches ends the worker with its stack intact, and so does pthread_exit().
-/// This needs a thread with no `noexcept` function or matching handler further up: C++ unwinds as far as those.
-void run_without_unwinding(Blame blame, const std::function<void()>& body);
+/// This needs a thread with no `noexcept` function or matching handler further up, because C++ unwinds as far as those.
+/// So a destructor that runs work on the ranks is `noexcept(false)`. With `names_step`, the report says in which step
+/// the worker was.
+void run_without_unwinding(bool names_step, const std::function<void()>& body);
 
 }  // namespace collrun::runner

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <map>
 
+#include "base/output.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -29,7 +30,7 @@ std::string with_name(const std::string& who, const std::string& text) {
   return who.empty() ? text : who + ": " + text;
 }
 
-/// Every process times out when one hangs, so the first to do so is not to blame. One that did not answer is.
+/// Every process times out when one hangs, so the first to do so is not the cause. One that did not answer is.
 std::string timeout_report(const Ending& first, std::vector<Ending> endings) {
   if (endings.size() == 1) return with_name(first.who, first.text) + first.whereabouts;
   std::ranges::sort(endings, {}, &Ending::index);
@@ -37,8 +38,8 @@ std::string timeout_report(const Ending& first, std::vector<Ending> endings) {
   for (const Ending& ending : endings) {
     lines += ending.answered ? ending.whereabouts : fmt::format("\n{} (stopped or stuck) did not answer.", ending.who);
   }
-  const auto mute = std::ranges::find(endings, false, &Ending::answered);
-  return with_name(mute != endings.end() ? mute->who : "", first.text) + abridged(lines);
+  const auto silent = std::ranges::find(endings, false, &Ending::answered);
+  return with_name(silent != endings.end() ? silent->who : "", first.text) + abridged(lines);
 }
 
 }  // namespace
@@ -54,21 +55,22 @@ Outcome outcome_of(const std::vector<Ending>& endings) {
           .is_silent = root.cause == Cause::stop_request || root.is_reported};
 }
 
-UnconnectedTurn unconnected_turn(const Ending& ending, const Launch& launch, bool is_cut_off, double timeout_seconds) {
-  // A launcher sends SIGTERM once another process has failed, and that one has said why. Even a silent process stays a
-  // while: its exit would make the launcher end the one that is about to speak.
-  if (ending.cause == Cause::signal)
-    return {launch.index == 0 ? 0 : 0.5, launch.index == 0 && ending.signal != SIGTERM};
+Turn turn_to_report(const Ending& ending, const Launch& launch, Contact contact, double timeout_seconds) {
+  const bool is_first = launch.index == 0;
+  if (contact == Contact::connected || ending.cause == Cause::finished) return {is_first, 0};
+  // A launcher sends SIGTERM once another process has failed, and that one has said why. Even a process with nothing to
+  // report stays a while: its exit would make the launcher end the one that is about to report.
+  if (ending.cause == Cause::signal) return {is_first && ending.signal != SIGTERM, is_first ? 0 : 0.5};
   // Process 0 goes first, and saves its results while another waits.
-  const double place = 3.0 * std::min(launch.index, 2);
-  if (is_cut_off) {
+  const double delay = 3.0 * std::min(launch.index, 2);
+  if (contact == Contact::cut_off) {
     // A timeout may follow from another process's failure, so it comes after the last turn of those.
-    return {place + (ending.cause == Cause::timeout ? std::max(0.0, 9 - timeout_seconds) : 0), true};
+    return {true, delay + (ending.cause == Cause::timeout ? std::max(0.0, 9 - timeout_seconds) : 0)};
   }
-  // srun lets the others live, so each would get to speak. Under PMIx it kills them a second after process 0 is gone.
-  if (launch.index > 0 && launch.is_srun && ending.cause == Cause::timeout) return {0.5, false};
-  if (launch.index > 0 && launch.is_srun && ending.is_common) return {3, false};
-  return {place, true};
+  // srun lets the others live, so each would report. Under PMIx it kills them a second after process 0 is gone.
+  if (!is_first && launch.is_srun && ending.cause == Cause::timeout) return {false, 0.5};
+  if (!is_first && launch.is_srun && ending.is_common) return {false, 3};
+  return {true, delay};
 }
 
 void Outcome::print_failure() const {

@@ -3,10 +3,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "base/failure.hpp"
+#include "base/fields.hpp"
 #include "supervise/launch.hpp"
 
 namespace collrun::runner {
@@ -19,7 +18,7 @@ enum class Cause : std::uint8_t {
   error,  ///< The worker reported a failure.
   crash,
   signal,
-  lost_supervisor,  ///< The supervisor ended without a word, so it was killed.
+  lost_supervisor,  ///< The supervisor ended without a message, so it was killed.
 };
 
 /// What one supervisor knows of its worker's end.
@@ -32,11 +31,15 @@ struct Ending {
   std::string who;           ///< As Launch::who. Empty in a launch of one process.
   std::string whereabouts;   ///< After a stop: where its ranks were, each line after a line break.
   bool answered = true;      ///< Whether it answered the request to stop.
-  bool is_common = false;    ///< Whether every process is bound to have the same to say.
+  bool is_common = false;    ///< Whether every process is bound to have the same failure.
   bool is_reported = false;  ///< Whether the cause has been printed already.
 };
+COLLRUN_FIELDS(Ending, cause, code, text, signal, index, who, whereabouts, answered, is_common, is_reported)
 
 inline Ending stop_request_ending() { return {Cause::stop_request, Exit::error, "another process has failed."}; }
+
+/// The *_perf programs have other numbers for some codes.
+inline int usual_status(Exit code) { return static_cast<int>(code); }
 
 /// How the work ended.
 struct Outcome {
@@ -48,21 +51,31 @@ struct Outcome {
   /// Prints the failure, if there is one and it is this process's to tell.
   void print_failure() const;
 
-  [[nodiscard]] int exit_status() const {
-    return signal != 0 ? 128 + signal : static_cast<int>(failure ? failure->code() : Exit::success);
+  [[nodiscard]] int exit_status(int (*status_of)(Exit) = usual_status) const {
+    return signal != 0 ? 128 + signal : status_of(failure ? failure->code() : Exit::success);
   }
 };
 
 /// The outcome of a launch, from the endings of its processes in the order in which they became known.
 Outcome outcome_of(const std::vector<Ending>& endings);
 
-/// What one process of several does with its failure when the supervisors are not connected: before MPI has started,
-/// or where a firewall has cut them off from each other.
-/// It waits for the launcher to end it, which the launcher does once another process has reported and exited.
-struct UnconnectedTurn {
-  double wait_seconds = 0;
-  bool speaks = true;  ///< Unless it is ended first.
+/// Whether the supervisors of a launch can tell each other of a failure. A lone process counts as connected.
+enum class Contact : std::uint8_t {
+  connected,
+  before_mpi,  ///< They connect once MPI has started.
+  cut_off,     ///< MPI has started, and a firewall keeps them apart.
 };
-UnconnectedTurn unconnected_turn(const Ending& ending, const Launch& launch, bool is_cut_off, double timeout_seconds);
+
+struct Turn {
+  bool reports = true;
+  /// How long the process stays before it reports and exits. A launcher that ends it meanwhile does so because another
+  /// process has reported and exited.
+  double wait_seconds = 0;
+
+  bool operator==(const Turn&) const = default;
+};
+
+/// Whether this process reports its failure, and when, so that a launch prints one message however it fails.
+Turn turn_to_report(const Ending& ending, const Launch& launch, Contact contact, double timeout_seconds);
 
 }  // namespace collrun::runner

@@ -1,15 +1,20 @@
 #include "supervise/launch.hpp"
 
-#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
-#include <vector>
+#include <thread>
 
-#include "base/number.hpp"
+#include "base/environment.hpp"
+#include "base/numbers.hpp"
 #include "base/text.hpp"
+#include "supervise/child.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -30,10 +35,7 @@ constexpr std::array<std::string_view, 9> launcher_prefixes{
     "MV2_COMM_WORLD_",  "PMI_",         "PMIX_",          "SLURM_"};
 
 /// -1 unless the variable is a number.
-int number_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return whole_number<int>(value != nullptr ? value : "").value_or(-1);
-}
+int number_in(const char* variable) { return whole_number<int>(environment_value(variable)).value_or(-1); }
 
 }  // namespace
 
@@ -60,16 +62,12 @@ Launch Launch::detect() {
 std::string Launch::who() const { return fmt::format("MPI rank {} on host {}", index, printable(host_name())); }
 
 void forget_launcher() {
-  std::vector<std::string> names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    if (variable.starts_with("SLURM_CONF")) continue;  // It describes the cluster, and scancel needs it.
-    const auto has_prefix = [&](std::string_view prefix) { return variable.starts_with(prefix); };
-    if (std::any_of(launcher_prefixes.begin(), launcher_prefixes.end(), has_prefix)) {
-      names.emplace_back(variable.substr(0, variable.find('=')));
+  for (const std::string_view prefix : launcher_prefixes) {
+    for (const auto& [name, value] : environment_with_prefix(prefix)) {
+      // SLURM_CONF describes the cluster, and scancel needs it.
+      if (!name.starts_with("SLURM_CONF")) unsetenv(name.c_str());
     }
   }
-  for (const std::string& name : names) unsetenv(name.c_str());
 }
 
 std::string host_name() {
@@ -77,5 +75,35 @@ std::string host_name() {
   gethostname(name.data(), name.size() - 1);
   return name.data();
 }
+
+void sign_off_from_hydra(const Launch& launch) {
+  const int socket = launch.hydra_socket;
+  constexpr std::string_view request = "cmd=finalize\n";
+  if (send(socket, request.data(), request.size(), MSG_NOSIGNAL) < 0) return;
+  // Hydra takes it amiss if its answer cannot be delivered. It closes the socket after that.
+  std::array<char, 256> answer{};
+  for (pollfd watched{socket, POLLIN, 0}; TEMP_FAILURE_RETRY(poll(&watched, 1, 10'000)) > 0;) {
+    const ssize_t size = read(socket, answer.data(), answer.size());
+    if (size <= 0) return;
+    if (std::string_view(answer.data(), static_cast<std::size_t>(size)).ends_with("finalize_ack\n")) return;
+  }
+}
+
+void abort_launch(const Launch& launch, int status) {
+  if (launch.is_srun) {
+    const std::string signal = fmt::format("--signal={}", abort_signal());
+    Child([&] {
+      return execlp("scancel", "scancel", signal.c_str(), launch.slurm_step.c_str(), nullptr);
+    }).ends_within(10);
+  }
+  // Time for Hydra to pass this process's output on. Under srun, process 0 writes its files in it.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  const std::string request = fmt::format("cmd=abort exitcode={}\n", status);
+  if (send(launch.hydra_socket, request.data(), request.size(), MSG_NOSIGNAL) < 0) return;
+  // An exit before Hydra has read that would give another status.
+  std::this_thread::sleep_for(std::chrono::seconds(5));
+}
+
+int abort_signal() { return SIGRTMIN + 7; }
 
 }  // namespace collrun::runner

@@ -1,12 +1,12 @@
-// An output that the user has named: a file, which is replaced whole or left as it was, or a stream.
+// The outputs that the user has named, and writing them so that one that fails or stalls costs none of the others.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace collrun::runner {
@@ -22,7 +22,7 @@ class OutputFile {
   /// Fails at once, naming `flag`, if the path cannot be written or leads to one of `inputs`, by any link.
   OutputFile(const std::string& path, std::string_view flag, const std::vector<std::string>& inputs);
 
-  /// If that fails after all, the text is saved in the temporary folder, and it is reported as lost output.
+  /// Not for a stream. If it fails after all, the text is saved in the temporary folder, and reported as lost output.
   void write(std::string_view text) const;
 
   /// For text that a later one is to replace. It does nothing to a stream, and nothing if it fails.
@@ -59,5 +59,15 @@ class OutputFiles {
   std::vector<std::string> inputs_;
   std::vector<OutputFile> claimed_;
 };
+
+struct Delivery {
+  OutputFile file;
+  std::string text;
+};
+
+/// Writes the files, then whatever the streams take without a wait, and calls `print_report`. Only then does it wait
+/// for the streams' readers, side by side, until they have all or a stop signal has come and they stall for a second.
+/// What cannot be written is reported as lost output.
+void deliver(const std::vector<Delivery>& deliveries, const std::function<void()>& print_report);
 
 }  // namespace collrun::runner

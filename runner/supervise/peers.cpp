@@ -5,15 +5,14 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
+#include "base/clock.hpp"
+#include "base/output.hpp"
+#include "base/serialize.hpp"
 #include "base/signals.hpp"
-#include "base/text.hpp"
 
 namespace collrun::runner {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ending, cause, code, text, signal, index, who, whereabouts, answered)
 
 namespace {
 
@@ -34,14 +33,14 @@ Peers::Peers(const Launch& launch) : leads_(launch.index == 0) {
 void Peers::add(Descriptor connection, int index, const std::string& who) {
   if (!connection.is_open()) return;
   peers_.push_back({Channel(std::move(connection)), index, who});
-  if (leads_ && must_stop_) send_record(peers_.back().channel.socket(), "stop", Json::object());
+  if (leads_ && must_stop_) send_line(peers_.back().channel.socket(), serialize<PeerMessage>(StopOrder{}));
 }
 
 void Peers::warn(const std::string& text) {
   constexpr std::size_t max_forwarded = 100;
   if (!warnings_.insert(text).second) return;
   if (leads_ || is_cut_off_) return print_error("warning: " + text);
-  if (warnings_.size() <= max_forwarded) send_to_all("warning", {{"text", text}});
+  if (warnings_.size() <= max_forwarded) send_to_all(LogLine{text, true});
 }
 
 void Peers::listen(double seconds) {
@@ -54,7 +53,9 @@ void Peers::listen(double seconds) {
   for (std::size_t place = 0; place < peers_.size(); ++place) {
     if (watched[place].revents == 0) continue;
     Peer& peer = peers_[place];
-    for (const Json& record : peer.channel.receive()) handle(peer, record);
+    for (const std::string& line : peer.channel.receive()) {
+      if (const std::optional<PeerMessage> message = deserialize<PeerMessage>(line)) handle(peer, *message);
+    }
     if (!peer.channel.has_ended() || peer.has_reported) continue;
     if (leads_) {
       note_ending(peer, {Cause::lost_supervisor, Exit::error, "the process was killed, or its host is lost."});
@@ -63,12 +64,11 @@ void Peers::listen(double seconds) {
   }
 }
 
-void Peers::handle(Peer& peer, const Json& record) {
-  const std::string kind = record["kind"];
-  if (kind == "warning") warn(record["text"]);
-  if (kind == "ending") note_ending(peer, nlohmann::json(record).get<Ending>());
-  if (kind == "stop" || kind == "exit") must_stop_ = true;
-  if (kind == "exit") release_ = {record["status"], record["all_will_exit"]};
+void Peers::handle(Peer& peer, const PeerMessage& message) {
+  if (const auto* line = std::get_if<LogLine>(&message)) return warn(line->text);
+  if (const auto* ending = std::get_if<Ending>(&message)) return note_ending(peer, *ending);
+  if (const auto* order = std::get_if<ExitOrder>(&message)) exit_order_ = *order;
+  must_stop_ = true;
 }
 
 void Peers::note_ending(Peer& peer, Ending ending) {
@@ -79,22 +79,21 @@ void Peers::note_ending(Peer& peer, Ending ending) {
   endings_.push_back(std::move(ending));
 }
 
-void Peers::send_to_all(std::string_view kind, const Json& record) {
-  for (const Peer& peer : peers_) send_record(peer.channel.socket(), kind, record);
+void Peers::send_to_all(const PeerMessage& message) {
+  for (const Peer& peer : peers_) send_line(peer.channel.socket(), serialize(message));
 }
 
 void Peers::stop_all() {
-  if (!std::exchange(must_stop_, true)) send_to_all("stop", Json::object());
+  if (!std::exchange(must_stop_, true)) send_to_all(StopOrder{});
 }
 
 bool Peers::listen_until(const std::function<bool()>& is_done, double seconds) {
   // Time spent suspended, as by `scontrol suspend`, does not count.
   constexpr double slice_seconds = 0.05;
   while (!is_done() && seconds > 0) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = steady_seconds();
     listen(slice_seconds);
-    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
-    seconds -= std::min(waited.count(), 10 * slice_seconds);
+    seconds -= std::min(steady_seconds() - start, 10 * slice_seconds);
   }
   return is_done();
 }
@@ -112,7 +111,7 @@ std::vector<Ending> Peers::gather(const Ending& own, double seconds_to_finish) {
   listen_until(is_over, peer_answer_seconds);
   for (Peer& peer : peers_) {
     if (peer.has_reported || stop_signal() != 0) continue;
-    one_is_mute_ = true;
+    one_did_not_answer_ = true;
     note_ending(peer, {.cause = Cause::timeout, .code = Exit::timeout, .text = "it did not end.", .answered = false});
   }
   return endings_;
@@ -120,22 +119,22 @@ std::vector<Ending> Peers::gather(const Ending& own, double seconds_to_finish) {
 
 bool Peers::release(int status) {
   stop_all();
-  const bool all_will_exit = !one_is_mute_ && listen_until([&] { return have_all_closed(); }, peer_exit_seconds);
-  send_to_all("exit", {{"status", status}, {"all_will_exit", all_will_exit}});
+  const bool all_will_exit = !one_did_not_answer_ && listen_until([&] { return have_all_closed(); }, peer_exit_seconds);
+  send_to_all(ExitOrder{status, all_will_exit});
   return all_will_exit;
 }
 
 bool Peers::report(const Ending& own, double seconds) {
-  send_to_all("ending", nlohmann::json(own));
+  send_to_all(own);
   return listen_until([&] { return must_stop_; }, seconds + peer_answer_seconds);
 }
 
-Peers::Release Peers::await_release() {
+ExitOrder Peers::await_release() {
   shutdown(peers_.front().channel.socket().number(), SHUT_WR);
   // Process 0 may wait for the reader of an output, for as long as the user lets it.
   while (!have_all_closed() && stop_signal() == 0) listen(1);
   listen_until([&] { return have_all_closed(); }, peer_exit_seconds);
-  return release_;
+  return exit_order_;
 }
 
 }  // namespace collrun::runner

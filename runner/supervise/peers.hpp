@@ -10,18 +10,28 @@
 //   before "finalize"; the supervisor has that socket too, and says so itself. `srun --mpi=pmix` kills a second after a
 //   PMIx socket closes; the worker has had the supervisor keep that open. Whether a launcher exits with the first
 //   status, the highest or their bitwise OR, it is process 0's.
-// Without connections the processes take turns instead: see `unconnected_turn`.
+// Without connections the processes take turns instead: see `turn_to_report`.
 #pragma once
 
 #include <functional>
 #include <set>
-#include <string>
-#include <vector>
+#include <variant>
 
 #include "supervise/channel.hpp"
 #include "supervise/ending.hpp"
+#include "supervise/messages.hpp"
 
 namespace collrun::runner {
+
+struct StopOrder {};
+
+struct ExitOrder {
+  int status = static_cast<int>(Exit::error);
+  bool all_will_exit = false;
+};
+COLLRUN_FIELDS(ExitOrder, status, all_will_exit)
+
+using PeerMessage = std::variant<LogLine, Ending, StopOrder, ExitOrder>;
 
 class Peers {
  public:
@@ -56,12 +66,8 @@ class Peers {
   /// False if process 0 has not said "stop" within `seconds`.
   bool report(const Ending& own, double seconds);
 
-  struct Release {
-    int status = static_cast<int>(Exit::error);
-    bool all_will_exit = false;
-  };
   /// Once the worker is gone: waits until process 0 has exited.
-  Release await_release();
+  ExitOrder await_release();
 
  private:
   struct Peer {
@@ -71,9 +77,9 @@ class Peers {
     bool has_reported = false;
   };
 
-  void handle(Peer& peer, const Json& record);
+  void handle(Peer& peer, const PeerMessage& message);
   void note_ending(Peer& peer, Ending ending);
-  void send_to_all(std::string_view kind, const Json& record);
+  void send_to_all(const PeerMessage& message);
   void stop_all();
   /// Listens until `is_done`, or for `seconds`. Returns whether it is done.
   bool listen_until(const std::function<bool()>& is_done, double seconds);
@@ -86,8 +92,8 @@ class Peers {
   std::set<std::string> warnings_;
   bool is_cut_off_ = false;
   bool must_stop_ = false;
-  bool one_is_mute_ = false;
-  Release release_;
+  bool one_did_not_answer_ = false;
+  ExitOrder exit_order_;
 };
 
 }  // namespace collrun::runner

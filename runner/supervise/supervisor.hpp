@@ -2,15 +2,13 @@
 // The supervisor never touches CUDA, MPI or a plugin. It owns the deadlines and the signals.
 #pragma once
 
-#include <functional>
-#include <string>
-
-#include "base/failure.hpp"
-#include "base/json.hpp"
 #include "supervise/ending.hpp"
-#include "supervise/link.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
+
+/// It stands for no limit.
+inline constexpr double longest_timeout_seconds = 1e7;
 
 struct Supervision {
   double timeout_seconds = 60;
@@ -20,7 +18,7 @@ struct Supervision {
   bool stdout_is_data = false;  ///< What plugins and libraries print then goes to standard error.
   bool needs_stdout = false;    ///< Whether to stop the work once standard output cannot be written.
   bool independent = false;     ///< Whether to ignore the launcher.
-  int (*status_of)(Exit) = [](Exit code) { return static_cast<int>(code); };
+  int (*status_of)(Exit) = usual_status;
   /// Saves what has been received so far. Under a launcher, which may kill without warning, it is called
   /// whenever the worker falls silent.
   std::function<void()> checkpoint;
@@ -34,13 +32,13 @@ struct Supervision {
   [[nodiscard]] bool leads() const { return launch().index == 0; }
 };
 
-using Receiver = std::function<void(const std::string& kind, const Json& record)>;
+using Receiver = std::function<void(const ModeRecord& record)>;
 
-/// `receive` gets each record that `work` sends with Link::send. Warnings are printed here, each once.
+/// `receive` gets each record that `work` sends. Warnings are printed here, each once.
 /// Stop signals stay caught afterwards, so that a second Ctrl-C cannot cut the reports short. Under --in-process, work
 /// that was cut short outlives this call, so it must own what it uses.
 /// Of a launcher's processes only the first gets records and returns, with the outcome of all. The others exit here.
-Outcome supervise(const Supervision& supervision, const std::function<void(Link&)>& work, const Receiver& receive);
+Outcome supervise(const Supervision& supervision, const Work& work, const Receiver& receive);
 
 /// The last call of main, once all output is written. It lets a launcher's other processes exit, and returns `status`.
 int end_program(int status);

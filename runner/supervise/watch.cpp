@@ -1,5 +1,4 @@
-#include "supervise/watch.hpp"
-
+// Following one worker from its start to its end: its messages, the clock of its current step, and signals.
 #include <poll.h>
 
 #include <algorithm>
@@ -7,11 +6,13 @@
 #include <csignal>
 #include <cstring>
 #include <thread>
-#include <utility>
+#include <variant>
 
+#include "base/clock.hpp"
 #include "base/output.hpp"
+#include "base/serialize.hpp"
 #include "base/signals.hpp"
-#include "base/text.hpp"
+#include "supervise/worker_process.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -21,25 +22,23 @@ constexpr double grace_seconds = 2;
 /// The longest that the supervisor goes without a look at the clock and at the other processes.
 constexpr double look_seconds = 0.02;
 /// A worker that is silent for this long may be waiting for a process that is lost.
-constexpr double lull_seconds = 1;
+constexpr double checkpoint_after_seconds = 1;
 
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+using How = WorkerEnded::How;
 
 class WorkerWatch {
  public:
-  WorkerWatch(const Supervision& supervision, Worker& worker, Peers& peers, const Receiver& receive)
+  WorkerWatch(const Supervision& supervision, WorkerProcess& worker, Peers& peers, const Receiver& receive)
       : supervision_(supervision),
         worker_(worker),
         peers_(peers),
         receive_(receive),
-        step_seconds_(supervision.startup_seconds()) {}
+        step_{"starting", supervision.startup_seconds()} {}
 
   Ending until_it_ends() {
     for (;;) {
       read_records();
-      if (last_ && (*last_)["kind"] == "finished") return finished();
+      if (last_ && last_->how == How::finished) return finished();
       // Workers are killed only after process 0 has said "stop". An end that follows that may be a mere consequence.
       if (last_ || is_gone_ ? !supervision_.leads() : steady_seconds() >= next_look_at_peers_) {
         peers_.listen(0);
@@ -47,11 +46,11 @@ class WorkerWatch {
       }
       if (stop_signal() != 0) return signalled();
       if (peers_.must_stop()) return stopped(stop_request_ending());
-      if (last_ && (*last_)["kind"] == "failure") return failed();
+      if (last_ && last_->how == How::failed) return failed();
       if (last_ || is_gone_) return crashed();
       if (supervision_.needs_stdout && has_stdout_failed()) return unread();
-      if (quiet_seconds_ >= step_seconds_ && !supervision_.in_process) return timed_out();
-      if (quiet_seconds_ > lull_seconds) offer_checkpoint();
+      if (quiet_seconds_ >= step_.limit_seconds && !supervision_.in_process) return timed_out();
+      if (quiet_seconds_ > checkpoint_after_seconds) offer_checkpoint();
     }
   }
 
@@ -67,33 +66,32 @@ class WorkerWatch {
     // Time spent suspended, as after Ctrl-Z, is not the worker's fault.
     quiet_seconds_ += std::min(steady_seconds() - start, 0.5);
     was_idle_ = ready == 0;
-    if (ready > 0) {
-      for (Json& record : channel.receive()) handle(std::move(record));
+    for (const std::string& line : ready > 0 ? channel.receive() : std::vector<std::string>()) {
+      const std::optional<WorkerMessage> message = deserialize<WorkerMessage>(line);
+      if (!message) continue;  // A plugin can write to any descriptor of its process.
+      // A stuck plugin that keeps logging is still stuck.
+      if (!std::holds_alternative<LogLine>(*message)) quiet_seconds_ = 0;
+      std::visit([this](const auto& kind) { handle(kind); }, *message);
     }
     is_gone_ = channel.has_ended() || (was_dead && was_idle_);
   }
 
-  void handle(Json record) {
-    const std::string kind = record["kind"];
-    // These do not renew the step's time: a stuck plugin that keeps logging is still stuck.
-    if (kind == "warning") return peers_.warn(record["text"]);
-    if (kind == "debug") return supervision_.verbose ? print_error("debug: " + record.value("text", "")) : void();
-    quiet_seconds_ = 0;
-    if (kind == "step") {
-      doing_ = record["doing"];
-      step_seconds_ = record["limit"];
-    } else if (kind == "peer") {
-      peers_.add(worker_.channel().take_attachment(), record["index"], record["who"]);
-    } else if (kind == "cut_off") {
-      peers_.cut_off();
-    } else if (kind == "keep_open") {
-      peers_.keep_open(worker_.channel().take_attachment());
-    } else if (kind == "finished" || kind == "failure" || kind == "exited" || kind == "stopped") {
-      if (!last_) last_ = std::move(record);
-    } else if (kind != "beat" && supervision_.leads()) {
-      receive_(kind, record);
-      has_news_ = true;
-    }
+  void handle(const StepBegan& step) { step_ = step; }
+  void handle(Heartbeat /*beat*/) {}
+  void handle(const PeerConnected& peer) { peers_.add(worker_.channel().take_attachment(), peer.index, peer.who); }
+  void handle(PeersUnreachable /*news*/) { peers_.cut_off(); }
+  void handle(KeepOpen /*request*/) { peers_.keep_open(worker_.channel().take_attachment()); }
+  void handle(const WorkerEnded& last) { last_ = last_.value_or(last); }
+
+  void handle(const LogLine& line) {
+    if (line.is_warning) return peers_.warn(line.text);
+    if (supervision_.verbose) print_error("debug: " + line.text);
+  }
+
+  void handle(const ModeRecord& record) {
+    if (!supervision_.leads()) return;
+    receive_(record);
+    has_news_ = true;
   }
 
   void read_to_the_end() {
@@ -111,7 +109,7 @@ class WorkerWatch {
     next_checkpoint_ = start + 10 * (steady_seconds() - start);
   }
 
-  [[nodiscard]] bool is_starting_mpi() const { return supervision_.is_joint() && doing_ == starting_mpi; }
+  [[nodiscard]] bool is_starting_mpi() const { return supervision_.is_joint() && step_.doing == starting_mpi; }
 
   Ending finished() {
     if (Child* process = worker_.process()) process->ends_within(grace_seconds);
@@ -123,17 +121,17 @@ class WorkerWatch {
     quiet_seconds_ = 0;
     read_to_the_end();
     ending.answered = last_ || is_gone_;
-    if (last_ && (*last_)["kind"] == "stopped") ending.whereabouts = (*last_)["text"];
+    if (last_ && last_->how == How::stopped) ending.whereabouts = last_->text;
     return ending;
   }
 
   Ending timed_out() {
     return stopped({Cause::timeout, Exit::timeout,
-                    fmt::format("timed out after {:g} s while {}. If it is only slow, raise -T.{}", step_seconds_,
-                                doing_, is_starting_mpi() ? "\n" + std::string(launcher_cure) : "")});
+                    fmt::format("timed out after {:g} s while {}. If it is only slow, raise -T.{}", step_.limit_seconds,
+                                step_.doing, is_starting_mpi() ? "\n" + std::string(launcher_cure) : "")});
   }
 
-  /// With no questions, since the launcher may soon follow its signal with SIGKILL.
+  /// It does not ask where the ranks are, since the launcher may soon follow its signal with SIGKILL.
   Ending cut_short(Ending ending) {
     if (worker_.process() == nullptr) return stopped(std::move(ending));
     worker_.process()->send_kill();
@@ -145,7 +143,7 @@ class WorkerWatch {
   Ending signalled() {
     const int signal = stop_signal();
     return cut_short({Cause::signal, Exit::error,
-                      fmt::format("stopped by a signal ({}) while {}.", strsignal(signal), doing_), signal});
+                      fmt::format("stopped by a signal ({}) while {}.", strsignal(signal), step_.doing), signal});
   }
 
   Ending unread() {
@@ -156,13 +154,13 @@ class WorkerWatch {
   }
 
   Ending failed() {
-    return {
-        .cause = Cause::error, .code = (*last_)["code"], .text = (*last_)["text"], .is_common = (*last_)["is_common"]};
+    const std::string step = last_->names_step ? "\nThis happened while " + step_.doing + "." : "";
+    return {.cause = Cause::error, .code = last_->code, .text = last_->text + step, .is_common = last_->is_common};
   }
 
   Ending crashed() {
     Child* process = worker_.process();
-    std::string how = last_ ? last_->value("how", "") : "closed its connection";
+    std::string how = last_ ? last_->text : "closed its connection";
     if (!last_ && process != nullptr) {
       if (!process->ends_within(grace_seconds)) process->kill();
       if (shares_signal(process->fatal_signal())) return signalled();
@@ -172,7 +170,7 @@ class WorkerWatch {
     const bool has_cure = is_starting_mpi() || process != nullptr;
     return {.cause = Cause::crash,
             .code = is_starting_mpi() ? Exit::communication : Exit::error,
-            .text = fmt::format("the worker {} while {}.{}", how, doing_, has_cure ? " " + std::string(cure) : ""),
+            .text = fmt::format("the worker {} while {}.{}", how, step_.doing, has_cure ? " " + std::string(cure) : ""),
             .is_common = is_starting_mpi()};
   }
 
@@ -186,15 +184,14 @@ class WorkerWatch {
   }
 
   const Supervision& supervision_;
-  Worker& worker_;
+  WorkerProcess& worker_;
   Peers& peers_;
   const Receiver& receive_;
 
-  std::string doing_ = "starting";
-  double step_seconds_;
+  StepBegan step_;
   double quiet_seconds_ = 0;
-  std::optional<Json> last_;  // The worker's last record, once that has come.
-  bool is_gone_ = false;      // Whether no more records can come.
+  std::optional<WorkerEnded> last_;  // The worker's last message, once that has come.
+  bool is_gone_ = false;             // Whether no more records can come.
   bool was_idle_ = false;
   bool has_news_ = false;
   double next_checkpoint_ = 0;
@@ -203,7 +200,7 @@ class WorkerWatch {
 
 }  // namespace
 
-Ending watch_worker(const Supervision& supervision, Worker& worker, Peers& peers, const Receiver& receive) {
+Ending watch_worker(const Supervision& supervision, WorkerProcess& worker, Peers& peers, const Receiver& receive) {
   Ending ending = WorkerWatch(supervision, worker, peers, receive).until_it_ends();
   ending.index = supervision.launch().index;
   if (supervision.is_joint()) ending.who = supervision.launch().who();

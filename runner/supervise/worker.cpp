@@ -1,73 +1,46 @@
 #include "supervise/worker.hpp"
 
-#include <pthread.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstring>
-#include <memory>
-#include <thread>
-
-#include "base/signals.hpp"
-#include "supervise/early_exits.hpp"
+#include "base/clock.hpp"
+#include "base/serialize.hpp"
+#include "supervise/channel.hpp"
 
 namespace collrun::runner {
-namespace {
 
-/// A detached thread with as much stack as a main thread. Under `ulimit -s unlimited`, std::thread's has only 2 MiB.
-void start_thread_with_main_stack(std::function<void()> body) {
-  rlimit stack{};
-  getrlimit(RLIMIT_STACK, &stack);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  if (stack.rlim_cur == RLIM_INFINITY) pthread_attr_setstacksize(&attributes, std::size_t{256} << 20U);
-  const auto run = [](void* argument) -> void* {
-    const std::unique_ptr<std::function<void()>> owned(static_cast<std::function<void()>*>(argument));
-    (*owned)();
-    return nullptr;
-  };
-  pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, run, new std::function(std::move(body)));
-  pthread_attr_destroy(&attributes);
-  if (error != 0) fail(Exit::error, "cannot start a thread: {}.", std::strerror(error));
+void SupervisorSocket::send(const WorkerMessage& message, int attachment) {
+  const std::scoped_lock lock(mutex_);
+  if (send_line(socket_, serialize(message), attachment)) return;
+  for (;;) pause();  // The supervisor has stopped listening, and is about to end this process.
 }
 
-/// The work gets a thread of its own, so that no handler lies above it.
-void start_work(const std::shared_ptr<Link>& link, const std::function<void(Link&)>& work, bool then_exits) {
-  report_early_exits_to(link.get());
-  start_thread_with_main_stack([link, work, then_exits] {
-    run_without_unwinding(Blame::none, [&] { work(*link); });
-    std::fflush(nullptr);
-    report_early_exits_to(nullptr);
-    link->finish();
-    if (then_exits) _exit(0);
-  });
+void SupervisorSocket::send_last(const std::function<WorkerEnded()>& last) {
+  mutex_.lock();
+  send(last());
+  for (;;) pause();
 }
 
-}  // namespace
-
-Worker::Worker(const Supervision& supervision, const std::function<void(Link&)>& work) {
-  auto [near_end, far_end] = socket_pair();
-  channel_.emplace(std::move(near_end));
-  const auto link = std::make_shared<Link>(std::move(far_end), supervision.timeout_seconds,
-                                           supervision.startup_seconds(), supervision.launch());
-  if (supervision.in_process) {
-    start_work(link, work, false);
-    std::thread([link] { link->serve_stop_request(); }).detach();
-    return;
-  }
-  process_.emplace([&] {
-    release_stop_signals();
-    channel_.reset();
-    if (supervision.stdout_is_data) dup2(STDERR_FILENO, STDOUT_FILENO);
-    run_or_die(*link, Blame::none, [&] { start_work(link, work, true); });
-    link->serve_stop_request();
-    return 1;
-  });
+bool SupervisorSocket::awaits_stop_request() {
+  char request = 0;
+  return TEMP_FAILURE_RETRY(read(socket_.number(), &request, 1)) == 1;
 }
 
-void Worker::request_stop() { static_cast<void>(channel_->socket().write("\n")); }
+void Watchdog::beat() {
+  const double now = steady_seconds();
+  if (now - last_beat_.load(std::memory_order_relaxed) < timeout_seconds / 16) return;
+  last_beat_.store(now, std::memory_order_relaxed);
+  socket_.send(Heartbeat{});
+}
+
+void Watchdog::on_stop(std::function<std::string()> handler) {
+  const std::scoped_lock lock(handler_mutex_);
+  stop_handler_ = std::move(handler);
+}
+
+void Watchdog::serve_stop_request() {
+  if (!socket_.awaits_stop_request()) return;
+  handler_mutex_.lock();  // For good, so that the ranks that the handler looks at are never destroyed.
+  socket_.send_last([&] { return WorkerEnded{WorkerEnded::How::stopped, stop_handler_ ? stop_handler_() : ""}; });
+}
 
 }  // namespace collrun::runner

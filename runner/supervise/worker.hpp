@@ -1,32 +1,86 @@
-// Where the work runs: in a forked process or, for a debugger, on threads of this one.
+// The worker's side of supervision. Any thread may use these objects.
 #pragma once
 
+#include <atomic>
 #include <functional>
-#include <optional>
+#include <mutex>
 
-#include "base/child.hpp"
-#include "supervise/channel.hpp"
-#include "supervise/descendants.hpp"
-#include "supervise/supervisor.hpp"
+#include "base/descriptor.hpp"
+#include "host/services.hpp"
+#include "supervise/launch.hpp"
+#include "supervise/messages.hpp"
 
 namespace collrun::runner {
 
-class Worker {
+/// The socket to the supervisor, on which the other classes here send.
+class SupervisorSocket {
  public:
-  /// Starts it. Destroying it kills the process, and every process that its plugins have started.
-  Worker(const Supervision& supervision, const std::function<void(Link&)>& work);
+  explicit SupervisorSocket(Descriptor socket) : socket_(std::move(socket)) {}
 
-  Channel& channel() { return *channel_; }
-  /// Null under --in-process.
-  Child* process() { return process_ ? &*process_ : nullptr; }
-
-  /// It answers with a "stopped" record, if it can.
-  void request_stop();
+  /// `attachment` is a descriptor to pass, or -1.
+  void send(const WorkerMessage& message, int attachment = -1);
+  /// No other thread sends from the start of `last` on. It never returns.
+  [[noreturn]] void send_last(const std::function<WorkerEnded()>& last);
+  /// Waits. False if the supervisor is gone.
+  bool awaits_stop_request();
 
  private:
-  Descendants descendants_;
-  std::optional<Channel> channel_;
-  std::optional<Child> process_;
+  Descriptor socket_;
+  std::recursive_mutex mutex_;  // A thread that fails while it holds this still has to report.
 };
+
+/// Tells the supervisor what the worker is doing, and so when to take it for hung.
+class Watchdog {
+ public:
+  Watchdog(SupervisorSocket& socket, double timeout, double startup)
+      : timeout_seconds(timeout), startup_seconds(startup), socket_(socket) {}
+
+  /// Starts a step, which has the whole timeout. `doing` completes "timed out while ...".
+  void step(const std::string& doing) { socket_.send(StepBegan{doing, timeout_seconds}); }
+  /// The same for what is slow once, such as starting a library or a kernel's first launch.
+  void startup_step(const std::string& doing) { socket_.send(StepBegan{doing, startup_seconds}); }
+  /// Says that the step is making progress, which renews its time. Cheap enough for any loop.
+  void beat();
+
+  /// `handler` makes the ranks leave their waits and returns, in words, where they were. Null removes it.
+  void on_stop(std::function<std::string()> handler);
+  /// Waits until the supervisor asks for a stop, and then sends the handler's words.
+  void serve_stop_request();
+
+  const double timeout_seconds;
+  const double startup_seconds;
+
+ private:
+  SupervisorSocket& socket_;
+  std::atomic<double> last_beat_ = 0;
+  std::mutex handler_mutex_;
+  std::function<std::string()> stop_handler_;
+};
+
+/// The supervisor prints each warning once, and the debug messages under --verbose.
+class SupervisorLog final : public Log {
+ public:
+  explicit SupervisorLog(SupervisorSocket& socket) : socket_(socket) {}
+  void warn(const std::string& text) override { socket_.send(LogLine{text, true}); }
+  void debug(const std::string& text) override { socket_.send(LogLine{text, false}); }
+
+ private:
+  SupervisorSocket& socket_;
+};
+
+/// What a worker's code is given. It ends the worker by an exception that nothing catches: see early_exits.hpp.
+struct Worker {
+  Worker(Descriptor descriptor, double timeout_seconds, double startup_seconds, Launch launched_as)
+      : launch(std::move(launched_as)),
+        socket(std::move(descriptor)),
+        watchdog(socket, timeout_seconds, startup_seconds) {}
+
+  const Launch launch;
+  SupervisorSocket socket;
+  Watchdog watchdog;
+  SupervisorLog log{socket};
+};
+
+using Work = std::function<void(Worker&)>;
 
 }  // namespace collrun::runner

@@ -1,4 +1,4 @@
-#include "report/csv.hpp"
+#include "results/csv.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,8 @@
 #include <random>
 
 #include "base/failure.hpp"
-#include "plan/matrix_file.hpp"
+#include "base/text_file.hpp"
+#include "spec/matrix/file.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace collrun::runner {
@@ -124,13 +125,13 @@ TEST_F(MatrixFile, one_spoilt_cell_is_refused_and_never_read_as_another_matrix) 
   const std::vector<std::string> spoilt{"-16", "inf", "1x", "", "16 16"};
   for (int round = 0; round < 1000; ++round) {
     const std::size_t size = 3 + random() % 3;
-    const std::size_t victim = random() % (size * size);
+    const std::size_t skewed = random() % (size * size);
     std::string text;
     for (std::size_t cell = 0; cell < size * size; ++cell) {
-      text += cell == victim ? spoilt[random() % spoilt.size()] : std::to_string(16 + random() % 4096);
+      text += cell == skewed ? spoilt[random() % spoilt.size()] : std::to_string(16 + random() % 4096);
       text += (cell + 1) % size == 0 ? "\n" : " ";
     }
-    ASSERT_TRUE(refusal(text).starts_with(fmt::format("line {}, ", victim / size + 1))) << text << refusal(text);
+    ASSERT_TRUE(refusal(text).starts_with(fmt::format("line {}, ", skewed / size + 1))) << text << refusal(text);
   }
 }
 
@@ -139,7 +140,7 @@ TEST_F(MatrixFile, past_a_limit_it_is_refused_before_the_rest_is_read) {
   for (std::size_t cell = 0; cell < 5000; ++cell) wide += "16 ";
   // The NUL would be refused as well, if reading got that far.
   EXPECT_TRUE(refusal(wide + "\n" + '\0').starts_with("line 1, column 4097: the matrix is larger than the limit"));
-  std::filesystem::resize_file(folder.write("huge", ""), max_matrix_file_bytes + 1);
+  std::filesystem::resize_file(folder.write("huge", ""), max_text_file_bytes + 1);
   try {
     read_matrix(folder.path("huge"));
     FAIL();

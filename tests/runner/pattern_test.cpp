@@ -7,16 +7,16 @@
 #include <numeric>
 #include <random>
 
-#include "collectives/collective.hpp"
-#include "validate/call_pattern.hpp"
-#include "validate/painter.hpp"
-#include "validate/tabled_span.hpp"
+#include "backends/cpu/parts.hpp"
+#include "backends/cuda/tabled_span.hpp"
+#include "spec/collective.hpp"
+#include "verify/call_pattern.hpp"
 
 namespace collrun::runner {
 namespace {
 
 CallSpec reduction(collrun_type type, collrun_op op, int ranks, std::uint64_t count) {
-  return {.collective = &allreduce_collective, .ranks = ranks, .type = type, .op = op, .count = count};
+  return {.collective = find_collective("allreduce"), .ranks = ranks, .type = type, .op = op, .count = count};
 }
 
 /// As the least careful correct kernel would: in the given order, rounding to the type at every step.
@@ -121,21 +121,21 @@ TEST(NumberFormat, every_finite_code_survives_a_round_trip_and_halves_round_to_e
   EXPECT_EQ(NumberFormat::of(COLLRUN_TYPE_HALF).encode(1.0 / 3), 0x3555U);
 }
 
-TEST(Painter, finds_stale_shifted_and_swapped_data_in_a_long_buffer) {
+TEST(BufferChecker, finds_stale_shifted_and_swapped_data_in_a_long_buffer) {
   constexpr std::uint64_t count = 1 << 16;
   const CallSpec call = reduction(COLLRUN_TYPE_INT32, COLLRUN_OP_SUM, 2, count);
   const Pattern pattern = make_pattern(call, 1, 5, 0);
-  const std::unique_ptr<Painter> painter = make_cpu_painter();
+  const std::unique_ptr<BufferChecker> checker = make_cpu_checker();
   std::vector<std::uint32_t> data(count);
   const std::vector<Span> spans{{.data = reinterpret_cast<std::byte*>(data.data()),
                                  .count = count,
                                  .content = Content::result,
                                  .role = Role::result}};
-  const auto differences = [&](const Pattern& painted, const auto& spoil) {
-    painter->paint(painted, spans);
+  const auto differences = [&](const Pattern& filled, const auto& spoil) {
+    checker->fill(filled, spans);
     spoil();
-    painter->compare(pattern, spans, 5);
-    return painter->take_tally().by_role[0];
+    checker->compare(pattern, spans, 5);
+    return checker->take_tally().by_role[0];
   };
   EXPECT_EQ(differences(pattern, [] {}).count, 0U);
   EXPECT_EQ(differences(make_pattern(call, 1, 4, 0), [] {}).count, count);
@@ -167,24 +167,24 @@ TEST(TabledSpan, paints_what_the_cpu_painter_does_and_sees_any_changed_bit) {
     }
     for (const std::uint64_t count : {1, 31, 1024, 1025, 3333}) {
       std::vector<std::byte> expected((count + 1024) * width);
-      std::vector<std::byte> painted = expected;
+      std::vector<std::byte> filled = expected;
       span.count = count;
       span.index = count == 1024 ? 2048 : random() % 5000;
       span.data = expected.data();
-      make_cpu_painter()->paint(pattern, {&span, 1});
-      span.data = painted.data();
+      make_cpu_checker()->fill(pattern, {&span, 1});
+      span.data = filled.data();
       const TabledSpan tabled{pattern, span, table.data()};
-      for_each_lane(tabled, [&](const SpanTile& tile, std::uint32_t lane) { tabled.paint(tile, lane); });
-      ASSERT_EQ(painted, expected) << width << " bytes, " << count << " from " << span.index;
+      for_each_lane(tabled, [&](const SpanTile& tile, std::uint32_t lane) { tabled.fill(tile, lane); });
+      ASSERT_EQ(filled, expected) << width << " bytes, " << count << " from " << span.index;
 
       for (const std::uint64_t at : {std::uint64_t{0}, random() % count, count - 1, count}) {
-        painted[at * width + width - 1] ^= std::byte{0x80};
+        filled[at * width + width - 1] ^= std::byte{0x80};
         int objections = 0;
         for_each_lane(tabled, [&](const SpanTile& tile, std::uint32_t lane) {
           objections += tabled.matches(tile, lane) ? 0 : 1;
         });
         EXPECT_EQ(objections, at < count ? 1 : 0) << width << " bytes, at " << at << " of " << count;
-        painted = expected;
+        filled = expected;
       }
     }
   }

@@ -1,10 +1,11 @@
-#include "plan/sizes.hpp"
+#include "spec/call_selection.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "base/failure.hpp"
+#include "base/numbers.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {

@@ -1,7 +1,7 @@
 // The byte counts that nccl-tests 2.19.6 gives.
 #include <gtest/gtest.h>
 
-#include "collectives/collective.hpp"
+#include "spec/collective.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -14,21 +14,21 @@ Bytes row_of(const Traffic& traffic, int sender, int ranks) {
   return row;
 }
 
-CallSpec sized(const Collective& collective, int ranks, double spread = 1) {
-  CallSpec call{.collective = &collective, .ranks = ranks};
-  resize(call, 1024, spread);
+CallSpec sized(std::string_view collective, int ranks, double spread = 1) {
+  CallSpec call{.collective = find_collective(collective), .ranks = ranks, .spread = spread};
+  resize(call, 1024);
   return call;
 }
 
 TEST(Traffic, the_generated_pattern_has_nccl_tests_byte_counts) {
-  const CallSpec three = sized(alltoallv_collective, 3);
+  const CallSpec three = sized("alltoallv", 3);
   EXPECT_EQ(three.count, 84U);
   EXPECT_EQ(row_of(*three.traffic, 0, 3), (Bytes{0, 336, 672}));
   EXPECT_EQ(row_of(*three.traffic, 1, 3), (Bytes{672, 0, 336}));
   EXPECT_EQ(moved_bytes(three), 1008U);
-  EXPECT_EQ(row_of(*sized(alltoallv_collective, 4).traffic, 0, 4), (Bytes{0, 160, 336, 512}));
-  EXPECT_EQ(row_of(*sized(alltoallv_collective, 4, 0.5).traffic, 0, 4), (Bytes{128, 208, 288, 384}));
-  EXPECT_EQ(moved_bytes(sized(alltoallv_collective, 1)), 1024U);
+  EXPECT_EQ(row_of(*sized("alltoallv", 4).traffic, 0, 4), (Bytes{0, 160, 336, 512}));
+  EXPECT_EQ(row_of(*sized("alltoallv", 4, 0.5).traffic, 0, 4), (Bytes{128, 208, 288, 384}));
+  EXPECT_EQ(moved_bytes(sized("alltoallv", 1)), 1024U);
 }
 
 TEST(Traffic, a_matrix_is_scaled_and_then_rounded_down) {
@@ -40,9 +40,9 @@ TEST(Traffic, a_matrix_is_scaled_and_then_rounded_down) {
 }
 
 TEST(Traffic, scattered_segments_leave_gaps_descend_and_fit_the_buffer) {
-  CallSpec call = sized(alltoallv_collective, 4, 0.5);
+  CallSpec call = sized("alltoallv", 4, 0.5);
   call.gap = 3;
-  const Layout layout = alltoallv_collective.layout(call, 3);
+  const Layout layout = find_collective("alltoallv")->layout(call, 3);
   for (std::size_t peer = 1; peer < 4; ++peer) {
     EXPECT_GE(layout.inputs[peer - 1].first, layout.inputs[peer].first + layout.inputs[peer].count + 3);
   }
@@ -50,12 +50,12 @@ TEST(Traffic, scattered_segments_leave_gaps_descend_and_fit_the_buffer) {
 }
 
 TEST(Collectives, sizes_and_bus_factors_follow_nccl_tests) {
-  EXPECT_EQ(moved_bytes(sized(allreduce_collective, 3)), 1024U);
-  EXPECT_EQ(moved_bytes(sized(allgather_collective, 3)), 1008U);
-  EXPECT_EQ(allreduce_collective.bus_factor(4), 1.5);
-  EXPECT_EQ(allreduce_collective.bus_factor(1), 0);
-  EXPECT_EQ(reduce_collective.bus_factor(4), 1);
-  EXPECT_EQ(alltoallv_collective.bus_factor(4), 0.75);
+  EXPECT_EQ(moved_bytes(sized("allreduce", 3)), 1024U);
+  EXPECT_EQ(moved_bytes(sized("allgather", 3)), 1008U);
+  EXPECT_EQ(find_collective("allreduce")->bus_factor(4), 1.5);
+  EXPECT_EQ(find_collective("allreduce")->bus_factor(1), 0);
+  EXPECT_EQ(find_collective("reduce")->bus_factor(4), 1);
+  EXPECT_EQ(find_collective("alltoallv")->bus_factor(4), 0.75);
 }
 
 }  // namespace

@@ -1,0 +1,82 @@
+// The GPUs of this process, taken together.
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/backend.hpp"
+#include "backends/cuda/parts.hpp"
+#include "backends/driver_variables.hpp"
+#include "ranks/cuda_handles.hpp"
+
+namespace collrun::runner {
+namespace {
+
+std::string cuda_version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+bool connect_gpus(int count) {
+  int current = 0;
+  check_cuda(cudaGetDevice(&current), "reading the current GPU");
+  bool connected = true;
+  for (int from = 0; from < count && connected; ++from) {
+    check_cuda(cudaSetDevice(from), "opening a GPU");
+    for (int to = 0; to < count && connected; ++to) {
+      if (from == to) continue;
+      const cudaError_t status = cudaDeviceEnablePeerAccess(to, 0);
+      connected = status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled;
+      cudaGetLastError();  // Neither a refusal nor "already enabled" is an error to keep.
+    }
+  }
+  check_cuda(cudaSetDevice(current), "opening a GPU");
+  return connected;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  using Backend::Backend;
+
+  [[nodiscard]] std::unique_ptr<Device> open(int index) const override { return make_cuda_device(index); }
+  [[nodiscard]] bool connect(int devices) const override { return connect_gpus(devices); }
+  [[nodiscard]] std::unique_ptr<BufferChecker> make_checker(Device& device) const override {
+    return make_cuda_checker(device);
+  }
+  [[nodiscard]] std::unique_ptr<FaultInjector> make_fault_injector(Device& device) const override {
+    return make_cuda_fault_injector(device);
+  }
+
+  [[nodiscard]] std::uint64_t calls_per_sample(std::uint64_t bytes, bool in_graph) const override {
+    // On a stream they wait behind the gate. So many fit the launch queue, unless each is dozens of launches.
+    constexpr std::uint64_t max_gated_calls = 24;
+    const std::uint64_t fewest = bytes > std::uint64_t{256} << 20U ? 1 : 2;
+    return std::clamp<std::uint64_t>((std::uint64_t{128} << 20U) / bytes, fewest, in_graph ? 100 : max_gated_calls);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Backend> make_cuda_backend(std::string& why_not) {
+  DeviceTraits traits{
+      .name = COLLRUN_DEVICE_CUDA,
+      .title = "CUDA",
+      .timer = "CUDA events",
+      // Beyond this, two ranks' streams share a hardware queue, where a kernel can sit behind one that waits for it.
+      .max_rank_threads = 32,
+      .has_streams = true,
+      .has_graphs = true,
+      // A port of 64 bytes to the L2 cache, at 3.1 GHz. No kernel inherits an L1 cache.
+      .impossible_bytes_per_second = 2e11};
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  const cudaError_t status = driver == 0 ? cudaErrorInsufficientDriver : cudaGetDeviceCount(&traits.count);
+  if (status != cudaSuccess || traits.count == 0) {
+    why_not = driver == 0 ? "there is no NVIDIA driver"
+                          : fmt::format("CUDA finds no usable GPU ({})", cudaGetErrorString(status));
+    return nullptr;
+  }
+  traits.facts = {{"cuda_driver_version", cuda_version_text(driver)},
+                  {"cuda_runtime_version", cuda_version_text(CUDART_VERSION)}};
+  for (const char* name : {module_loading_variable, connections_variable}) {
+    if (const char* value = std::getenv(name)) traits.facts[name] = value;
+  }
+  return std::make_shared<CudaBackend>(std::move(traits));
+}
+
+}  // namespace collrun::runner

@@ -1,0 +1,60 @@
+// One rank's instance of an algorithm: the calls into the plugin, and the collrun_host through which it calls back.
+// A status other than COLLRUN_OK becomes a Failure that names the algorithm, the function and the rank.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "host/algorithm.hpp"
+#include "host/services.hpp"
+
+namespace collrun::runner {
+
+/// What an instance is told of the calls to come.
+struct Workload {
+  std::uint64_t max_bytes = 0;
+  std::vector<collrun_type> types;
+  std::vector<const collrun_allocation*> allocations;
+};
+
+/// The caller keeps the ranks in step, as collrun/plugin.h demands of each function.
+class Instance {
+ public:
+  /// Calls the plugin's `create`. The variant, the team and the services outlive the instance.
+  Instance(const Variant& variant, const collrun_team& team, void* stream, const Workload& workload, Services services);
+
+  /// The plugin's reason, if it declined on this rank. Then only `destroy` may follow.
+  [[nodiscard]] const std::optional<std::string>& declined() const { return declined_; }
+
+  void prepare(const collrun_call& call) { invoke("prepare", algorithm_.table.prepare, &call); }
+  void launch(const collrun_call& call);
+  void group_begin() { invoke("group_begin", algorithm_.table.group_begin); }
+  void group_end();
+  void after_capture() { invoke("after_capture", algorithm_.table.after_capture); }
+  /// Without it, as after a failure, the plugin's instance is left as it is.
+  void destroy() { invoke("destroy", declined_ ? nullptr : algorithm_.table.destroy); }
+
+ private:
+  template <class Function, class... Arguments>
+  void invoke(const char* name, Function* function, Arguments... arguments) {
+    message_.text[0] = '\0';
+    if (function != nullptr) check(function(instance_, arguments..., &message_), name);
+  }
+  void check(collrun_status status, const char* function) const;
+  collrun_host host_table();
+  static collrun_status serve(const collrun_host* host, collrun_message* message,
+                              const std::function<void(Services&)>& body);
+
+  const Algorithm& algorithm_;
+  int rank_;
+  Services services_;
+  collrun_host host_ = host_table();
+  collrun_instance* instance_ = nullptr;
+  collrun_message message_{};
+  std::atomic<bool> is_launching_ = false;
+  bool ran_out_of_memory_ = false;  // Then a failure is no fault of the plugin's.
+  std::optional<std::string> declined_;
+};
+
+}  // namespace collrun::runner

@@ -1,0 +1,87 @@
+// How a trial of an algorithm ends, and what the worker of `check` tells its supervisor.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "base/failure.hpp"
+#include "results/overview.hpp"
+#include "spec/call.hpp"
+
+namespace collrun::runner {
+
+/// Where a trial has several, at several rank counts or seeds, the later of these stands for all.
+enum class Status : std::uint8_t { not_tested, passed, incomplete, crashed, hung, wrong };
+
+struct StatusInfo {
+  std::string_view name;
+  Exit exit;
+};
+
+/// By Status.
+inline constexpr std::array<StatusInfo, 6> status_table{{
+    {"not tested", Exit::nothing_ran},
+    {"passed", Exit::success},
+    {"incomplete", Exit::success},
+    {"crashed", Exit::error},
+    {"hung", Exit::timeout},
+    {"wrong", Exit::wrong_result},
+}};
+static_assert(status_table.size() == static_cast<std::size_t>(Status::wrong) + 1);
+
+constexpr const StatusInfo& info_of(Status status) { return status_table[static_cast<std::size_t>(status)]; }
+constexpr bool is_failure(Status status) { return status >= Status::crashed; }
+
+struct TrialResult {
+  Status status = Status::passed;
+  std::uint64_t calls = 0;
+  double seconds = 0;                   ///< Equal in all processes.
+  std::string text;                     ///< What was wrong, why it was not tested, or a remark.
+  std::string diagnosis;                ///< The part of that which says what the wrong values are.
+  double worst_error = 0;               ///< As a share of its bound. Of two remarks, that with the larger is kept.
+  std::optional<CallSpec> failed_call;  ///< The call that was wrong.
+};
+
+/// Those that run at the present rank count.
+struct AlgorithmsListed {
+  std::vector<std::string> names;
+};
+COLLRUN_FIELDS(AlgorithmsListed, names)
+
+struct RankCountFinished {};
+
+struct AttemptBegan {
+  std::string algorithm;
+  std::string trial;
+  int ranks = 0;
+  std::uint64_t seed = 0;
+};
+COLLRUN_FIELDS(AttemptBegan, algorithm, trial, ranks, seed)
+
+/// A case and the command that repeats it. As a record, it names what a crash or a hang would be charged to.
+struct RunningCase {
+  std::string name;
+  std::string command;
+};
+COLLRUN_FIELDS(RunningCase, name, command)
+
+struct AttemptEnded {
+  Status status = Status::passed;
+  std::string text;
+  double worst_error = 0;
+  std::uint64_t calls = 0;
+  double seconds = 0;
+  RunningCase failed;
+};
+COLLRUN_FIELDS(AttemptEnded, status, text, worst_error, calls, seconds, failed)
+
+struct FailureShrunk {
+  std::string text;
+  RunningCase failed;
+};
+COLLRUN_FIELDS(FailureShrunk, text, failed)
+
+using CheckRecord = std::variant<SessionBegan, AlgorithmsListed, RankCountFinished, AttemptBegan, RunningCase,
+                                 AttemptEnded, FailureShrunk>;
+
+}  // namespace collrun::runner

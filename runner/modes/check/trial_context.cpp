@@ -1,0 +1,203 @@
+#include "modes/check/trial_context.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/clock.hpp"
+
+namespace collrun::runner {
+namespace {
+
+/// While it lives, the step has this much time on top of -T: filling gigabytes is slow, and no hang.
+class ExtraTime {
+ public:
+  ExtraTime(Watchdog& watchdog, double seconds)
+      : thread_([&watchdog, end = steady_seconds() + seconds](const std::stop_token& stop) {
+          std::mutex mutex;
+          std::unique_lock lock(mutex);
+          std::condition_variable_any never;
+          while (!stop.stop_requested() && steady_seconds() < end) {
+            watchdog.beat();
+            never.wait_for(lock, stop, std::chrono::milliseconds(50), [] { return false; });
+          }
+        }) {}
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace
+
+std::pair<std::span<std::byte>, std::span<std::byte>> PlannedCall::buffers() {
+  const Layout& layout = bound().layout();
+  const std::span send(static_cast<std::byte*>(call().send->local), layout.send_count * spec().element_bytes());
+  const std::span receive(static_cast<std::byte*>(call().receive->local),
+                          layout.receive_count * spec().element_bytes());
+  if (!spec().in_place) return {send, receive};
+  return {send.size() > receive.size() ? send : receive, {}};
+}
+
+TrialContext::TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultInjector& injector)
+    : setup_(setup), buffers_(buffers), injector_(injector), next_number_(setup.first_call_number) {
+  for (const CallSpec& call : setup.plan) calls_.emplace_back(buffers, call, algorithm(), setup.seed);
+}
+
+TrialResult TrialContext::run(void (*trial)(TrialContext&)) {
+  const double start = steady_seconds();
+  instance = create();
+  if (const std::optional<std::string>& reason = instance->declined_everywhere()) {
+    result = {.status = Status::not_tested, .text = *reason};
+  } else {
+    trial(*this);
+  }
+  announce(nullptr);
+  RankInstance::destroy(instance);
+  result.seconds = std::ranges::max(rank().all_gather(steady_seconds() - start));
+  return result;
+}
+
+void TrialContext::fill(PlannedCall& call, Skew skew) {
+  unjudged_.push_back({&call.spec(), skew});
+  if (is(skew.late)) {
+    call.withhold(next_number_++);
+  } else {
+    call.fill(next_number_++);
+  }
+}
+
+void TrialContext::fill(PlannedCall& call, RepeatedCall& repeated) {
+  unjudged_.push_back({.call = &call.spec(), .is_repeated = true});
+  repeated.fill(next_number_++);
+}
+
+void TrialContext::launch(PlannedCall& call, const Graph& graph) {
+  injector_.enter_call(call.shortest_launch);
+  const auto start = std::chrono::steady_clock::now();
+  graph ? graph() : instance->launch(call.call());
+  call.shortest_launch =
+      std::min<std::chrono::nanoseconds>(call.shortest_launch, std::chrono::steady_clock::now() - start);
+  injector_.leave_call();
+  ++result.calls;
+  world().watchdog().beat();
+}
+
+void TrialContext::synchronize() const {
+  rank().drain();
+  rank().barrier();
+}
+
+void TrialContext::announce(const CallSpec* call) const {
+  if (rank().thread == 0) setup_.announce(call, !instance || !instance->has_launched());
+}
+
+void TrialContext::check_synchronized(PlannedCall& call) {
+  constexpr double slowest_bytes_per_second = 50e6;
+  const double seconds = static_cast<double>(buffer_bytes(call.spec())) * ranks() / slowest_bytes_per_second;
+  announce(&call.spec());
+  std::optional<ExtraTime> extra_time;
+  if (seconds > 1 && rank().thread == 0) extra_time.emplace(world().watchdog(), seconds);
+  rank().drain();
+  instance->prepare(call.call());
+  std::uint64_t done = 0;
+  do {
+    fill(call);
+    synchronize();
+    launch(call);
+    synchronize();
+    call.check();
+  } while (++done < call.calls_to_cover());
+  if (seconds > 1) synchronize();
+}
+
+bool TrialContext::warm_up() {
+  for (PlannedCall& call : calls_) check_synchronized(call);
+  if (!passes_in_time("with the ranks lined up")) return false;
+  announce(nullptr);
+  return true;
+}
+
+void TrialContext::check_late(PlannedCall& call, int late, Microseconds lateness, const Graph& graph) {
+  fill(call, {.late = late});
+  synchronize();
+  if (is(late)) {
+    injector_.delay(lateness);
+    call.supply();
+  }
+  launch(call, graph);
+  synchronize();
+  call.check();
+}
+
+bool TrialContext::passes(const std::string& circumstance) {
+  if (result.status != Status::passed) return false;
+  std::vector<Tally> tallies = gather_tallies(buffers_);
+  if (!tallies.empty()) {
+    explain(std::move(tallies), circumstance);
+    return false;
+  }
+  unjudged_.clear();
+  return true;
+}
+
+bool TrialContext::passes_in_time(const std::string& circumstance) {
+  if (!passes(circumstance)) return false;
+  const std::vector<std::uint8_t> late = rank().all_gather<std::uint8_t>(steady_seconds() > setup_.deadline);
+  if (std::count(late.begin(), late.end(), 1) > 0) result.status = Status::incomplete;
+  return result.status == Status::passed;
+}
+
+void TrialContext::explain(std::vector<Tally> tallies, const std::string& circumstance) {
+  std::uint64_t first = UINT64_MAX;
+  for (const Tally& tally : tallies) {
+    if (tally.wrong != 0) first = std::min(first, tally.call_number);
+  }
+  for (Tally& tally : tallies) {
+    if (tally.call_number != first) tally = {};
+  }
+  // A wild write may have reached the tally itself.
+  const Entry& entry =
+      unjudged_[unjudged_.size() - std::clamp<std::uint64_t>(next_number_ - first, 1, unjudged_.size())];
+  std::string skew;
+  if (entry.skew.late != nobody) skew = fmt::format(" Rank {} entered late.", entry.skew.late);
+  if (entry.skew.eager != nobody) {
+    skew = fmt::format(" Rank {} overwrote its buffers as soon as its own call completed.", entry.skew.eager);
+  }
+  if (rank().thread == 0 && !entry.is_repeated)
+    result.diagnosis = diagnose(tallies, *entry.call, setup_.seed, entry.skew);
+  report_wrong(*entry.call, fmt::format("{}{}\nThis happened in the trial's call {}, {}.{}",
+                                        describe_mismatches(tallies, *entry.call, world().topology()), result.diagnosis,
+                                        first - setup_.first_call_number + 1, circumstance, skew));
+}
+
+void TrialContext::report_wrong(const CallSpec& call, const std::string& text) {
+  result.status = Status::wrong;
+  result.text = text;
+  result.failed_call = call;
+}
+
+void check_burst(TrialContext& trial, std::vector<PlannedCall*> calls, BurstSkew skew,
+                 const std::map<PlannedCall*, Graph>& graphs) {
+  calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
+  const std::uint64_t key = trial.random();
+  FaultInjector& injector = trial.injector();
+  for (PlannedCall* call : calls) trial.fill(*call);
+  if (trial.has_streams()) {
+    // The first call's result is the last thing that its kernel touches, so a stall there leaves the rank behind.
+    if (trial.is(skew.stalled) && calls.front()->spec().memory == COLLRUN_MEMORY_MANAGED) {
+      injector.evict(calls.front()->buffers().second);
+    }
+    // A GPU outruns its host's launches, unless they queue up behind something.
+    trial.synchronize();
+    injector.delay(Microseconds(20 + 10 * calls.size()));
+  }
+  if (trial.is(skew.stalled)) injector.start_stalls(key);
+  if (trial.is(skew.delayed)) injector.delay(Microseconds(500));
+  for (PlannedCall* call : calls) graphs.contains(call) ? trial.launch(*call, graphs.at(call)) : trial.launch(*call);
+  if (trial.is(skew.stalled)) injector.stop_stalls();
+  for (PlannedCall* call : calls) call->check();
+  trial.rank().drain();
+}
+
+}  // namespace collrun::runner

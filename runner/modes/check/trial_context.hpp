@@ -1,0 +1,123 @@
+// One rank's part in one trial: its instance, its calls, and the record of what they left.
+// Every rank runs the same trial code with a context of its own, and all reach the same verdict.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <span>
+
+#include "modes/check/case_generator.hpp"
+#include "modes/check/records.hpp"
+#include "session/pool.hpp"
+#include "verify/mismatch_report.hpp"
+#include "verify/repeated_call.hpp"
+
+namespace collrun::runner {
+
+/// What the ranks of one trial share.
+struct TrialSetup {
+  const Pool& pool;
+  const Variant& variant;
+  const Calls& plan;
+  std::uint64_t seed = 0;
+  std::uint64_t first_call_number = 0;
+  bool thorough = false;
+  double deadline = 0;  ///< By steady_seconds.
+  /// Tells the supervisor what a crash or a hang would be charged to: that call, or with null the trial as a whole.
+  /// While an instance is being created, and until its first launch, the step has the longer limit of a start-up.
+  std::function<void(const CallSpec*, bool is_starting)> announce;
+};
+
+class PlannedCall : public CheckedCall {
+ public:
+  using CheckedCall::CheckedCall;
+
+  /// The whole of each buffer. In place, the first holds both and the second is empty.
+  [[nodiscard]] std::pair<std::span<std::byte>, std::span<std::byte>> buffers();
+
+  std::chrono::nanoseconds shortest_launch = std::chrono::milliseconds(100);
+};
+
+class TrialContext {
+ public:
+  TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultInjector& injector);
+
+  /// Collective. Creates the instance, runs the trial and destroys the instance.
+  TrialResult run(void (*trial)(TrialContext&));
+
+  [[nodiscard]] const TrialSetup& setup() const { return setup_; }
+  [[nodiscard]] const Algorithm& algorithm() const { return setup_.variant.algorithm(); }
+  [[nodiscard]] Rank& rank() const { return buffers_.rank(); }
+  [[nodiscard]] int ranks() const { return rank().team.size; }
+  [[nodiscard]] bool is(int who) const { return rank().team.rank == who; }
+  [[nodiscard]] World& world() const { return setup_.pool.world; }
+  [[nodiscard]] bool has_streams() const { return world().device().has_streams; }
+  [[nodiscard]] FaultInjector& injector() const { return injector_; }
+  /// The plan's calls, in its order.
+  std::deque<PlannedCall>& calls() { return calls_; }
+  /// The next of a sequence that is equal on all ranks.
+  std::uint64_t random() { return mix(setup_.seed, ~draws_++); }
+
+  /// Collective, while no rank has work in flight. No barrier follows the plugin's `create`, which may have declined.
+  [[nodiscard]] std::unique_ptr<RankInstance> create() const { return setup_.pool.create(rank(), setup_.variant); }
+  /// The one that the steps below use.
+  std::unique_ptr<RankInstance> instance;
+
+  // The steps of a call. All ranks take them in the same order. None waits for another rank, except inside the plugin.
+
+  /// With a late rank, that one's input is withheld until its `supply`.
+  void fill(PlannedCall& call, Skew skew = {});
+  /// For a call that is to be made again and again, with no filling in between.
+  void fill(PlannedCall& call, RepeatedCall& repeated);
+  /// On the stream, or by replaying `graph`, which holds that call.
+  void launch(PlannedCall& call, const Graph& graph = {});
+
+  // Collective. Those that return a bool return false once the trial is over, because it failed or is out of time.
+
+  /// Waits for this rank's stream, and then for all ranks.
+  void synchronize() const;
+  void announce(const CallSpec* call) const;
+  /// Prepares the call and checks it with the ranks lined up before and after, so that no race can show.
+  void check_synchronized(PlannedCall& call);
+  /// Does so with every call. A library connects in a shape's first launch, so this comes before any skew.
+  [[nodiscard]] bool warm_up();
+  /// One checked call, which one rank enters that much later than the rest.
+  void check_late(PlannedCall& call, int late, Microseconds lateness, const Graph& graph = {});
+  /// Judges the calls since it was last called. `circumstance` completes "This happened ...".
+  [[nodiscard]] bool passes_in_time(const std::string& circumstance);
+  /// The same for the end of a trial, where the time no longer matters.
+  bool passes(const std::string& circumstance);
+  /// Ends the trial as failed.
+  void report_wrong(const CallSpec& call, const std::string& text);
+
+  TrialResult result;
+
+ private:
+  struct Entry {
+    const CallSpec* call;
+    Skew skew;
+    bool is_repeated = false;  ///< Its buffers may hold zeros and probes, which a diagnosis knows nothing of.
+  };
+
+  void explain(std::vector<Tally> tallies, const std::string& circumstance);
+
+  const TrialSetup& setup_;
+  RankBuffers& buffers_;
+  FaultInjector& injector_;
+  std::deque<PlannedCall> calls_;
+  std::vector<Entry> unjudged_;  // The last is the call before `next_number_`.
+  std::uint64_t next_number_;
+  std::uint64_t draws_ = 0;
+};
+
+struct BurstSkew {
+  int delayed = nobody;  ///< Starts late, so that the others run as far ahead as the algorithm lets them.
+  int stalled = nobody;  ///< Is held up inside its calls.
+};
+
+/// Collective. Fills all the calls, launches all, and checks all. Different calls must lie apart in the buffers.
+/// A call that has a graph in `graphs` is replayed.
+void check_burst(TrialContext& trial, std::vector<PlannedCall*> calls, BurstSkew skew,
+                 const std::map<PlannedCall*, Graph>& graphs = {});
+
+}  // namespace collrun::runner

@@ -1,0 +1,91 @@
+// The trial of an instance's beginning and end: its first call, a second instance beside it, and one after it.
+#include <algorithm>
+#include <thread>
+
+#include "modes/check/trial.hpp"
+#include "modes/check/trial_context.hpp"
+
+namespace collrun::runner {
+namespace {
+
+void plan_life_cycle(CaseGenerator& cases) { cases.add_sizes(cases.kinds().front(), {2000, 400'000}); }
+
+/// Replaces the instance, and calls the new one at once. One rank lags all through `create` and after it.
+/// False if the plugin declined.
+bool check_first_call(TrialContext& trial, PlannedCall& call, int late) {
+  constexpr Microseconds lag(2000);
+  RankInstance::destroy(trial.instance);
+  trial.announce(nullptr);
+  trial.fill(call, {.late = late});
+  trial.rank().drain();
+  if (trial.is(late)) trial.rank().service_lag = lag;
+  trial.instance = trial.create();
+  trial.rank().service_lag = {};
+  if (trial.instance->declined()) return false;
+  // `create` may synchronise its device, and must not find another rank's kernel waiting there for it.
+  if (trial.has_streams() && trial.rank().team.process_size > 1) trial.rank().barrier();
+  trial.instance->prepare(call.call());
+  if (trial.is(late)) {
+    std::this_thread::sleep_for(lag);
+    call.supply();
+  }
+  trial.launch(call);
+  call.check();
+  return true;
+}
+
+/// The instances take turns on the rank's one stream, in an order that keeps their counts of calls apart.
+void check_in_turns(TrialContext& trial, std::unique_ptr<RankInstance>& other) {
+  for (std::size_t done = 0; done < max_calls_in_flight; ++done) {
+    if (other && trial.random() % 3 != 0) std::swap(trial.instance, other);
+    PlannedCall& call = trial.calls()[trial.random() % trial.calls().size()];
+    const bool is_late = trial.is(static_cast<int>(trial.random() % static_cast<std::uint64_t>(2 * trial.ranks())));
+    if (is_late) trial.injector().delay(Microseconds(100));
+    trial.fill(call);
+    trial.launch(call);
+    call.check();
+  }
+}
+
+void check_two_instances(TrialContext& trial) {
+  std::unique_ptr<RankInstance> other = std::move(trial.instance);
+  trial.announce(nullptr);
+  trial.instance = trial.create();
+  std::swap(trial.instance, other);
+  trial.synchronize();
+  if (other->declined()) {
+    trial.result.text = "it declined a second instance: " + *other->declined();
+    return RankInstance::destroy(other);
+  }
+  bool goes_on = trial.warm_up();
+  std::swap(trial.instance, other);
+  goes_on = goes_on && trial.warm_up();
+  if (goes_on) check_in_turns(trial, other);
+  goes_on = goes_on && trial.passes_in_time("while two instances took turns");
+  RankInstance::destroy(other);
+  if (!goes_on) return;
+  check_in_turns(trial, other);
+  trial.passes("after another instance was destroyed");
+}
+
+void run_life_cycle(TrialContext& trial) {
+  if (!trial.warm_up()) return;
+  // Each `create` may be slow, so by default only the first and the last rank are late.
+  const int step = trial.setup().thorough ? 1 : std::max(trial.ranks() - 1, 1);
+  std::size_t turn = 0;
+  for (int late = 0; late < trial.ranks(); late += step) {
+    if (!check_first_call(trial, trial.calls()[turn++ % trial.calls().size()], late)) {
+      return trial.report_wrong(
+          trial.calls().front().spec(),
+          "after its instance was destroyed, it declined to make another: " + *trial.instance->declined());
+    }
+    if (!trial.passes_in_time("in the first call of an instance that replaced another")) return;
+  }
+  if (!trial.algorithm().needs(COLLRUN_NEEDS_ONLY_INSTANCE)) check_two_instances(trial);
+}
+
+}  // namespace
+
+const Trial life_cycle_trial{"life-cycle", plan_life_cycle, run_life_cycle};
+
+}  // namespace collrun::runner

@@ -1,0 +1,164 @@
+// The trials of a call's shape: sizes, alignment and placement. The ranks are lined up around every call.
+#include <algorithm>
+#include <span>
+
+#include "modes/check/trial.hpp"
+#include "modes/check/trial_context.hpp"
+#include "verify/call_pattern.hpp"
+
+namespace collrun::runner {
+namespace {
+
+using Counts = std::vector<std::uint64_t>;
+
+/// The work of a call grows with the square of the ranks, so larger teams get fewer and smaller calls.
+bool is_brief(const CaseGenerator& cases) { return cases.ranks() > 3 && !cases.thorough(); }
+
+/// In multiples of the algorithm's limit: the few smallest, primes, and those around the ranks and the powers of two.
+Counts edge_counts(const CaseGenerator& cases, const CallSpec& kind, std::uint64_t largest_bytes, bool few) {
+  const auto ranks = static_cast<std::uint64_t>(cases.ranks());
+  const std::uint64_t multiple = cases.count_multiple();
+  const std::uint64_t largest = std::max(cases.count_for(kind, largest_bytes) / multiple + 4, std::uint64_t{3});
+  Counts units{1, 2, 3, std::max<std::uint64_t>(ranks - 1, 1), ranks, ranks + 1, 13, 97, 1009, 10'007, 100'003};
+  // Alltoallv's empty pairs are the business of the placement trial.
+  if (!kind.collective->has_traffic) units.push_back(0);
+  for (std::uint64_t power = 4; power <= largest * multiple; power *= 2) {
+    // With a limit, these are the multiples on both sides of the power.
+    const std::uint64_t edge = std::max<std::uint64_t>(power / multiple, 1);
+    units.push_back(edge + 1);
+    if (!few || power % 3 == 1) units.insert(units.end(), {edge, std::max<std::uint64_t>(edge - 1, 1)});
+    if (!few && edge > 3 && edge * multiple <= 64 * kibibyte) units.insert(units.end(), {edge - 3, edge + 3, power});
+  }
+  std::erase_if(units, [&](std::uint64_t count) { return count > largest; });
+  for (std::uint64_t& count : units) count *= multiple;
+  return units;
+}
+
+/// Counts that overflow a signed and an unsigned 32-bit integer, in the narrowest type.
+void add_huge_calls(CaseGenerator& cases) {
+  const Calls kinds = cases.kinds_by_width();
+  const CallSpec& kind = *std::min_element(kinds.begin(), kinds.end(), [](const CallSpec& left, const CallSpec& right) {
+    return left.element_bytes() < right.element_bytes();
+  });
+  for (const unsigned power : {31U, 32U}) {
+    const std::uint64_t count = cases.count_for(kind, (kind.element_bytes() << power) + mebibyte);
+    if (const std::uint64_t limit = cases.algorithm().table.max_bytes; limit > 0 && limit >> power == 0) return;
+    const std::size_t planned = cases.plan().size();
+    cases.add(kind, {.count = count, .in_place = true, .traffic = TrafficPattern::even});
+    if (cases.plan().size() == planned) cases.add(kind, {.count = count, .traffic = TrafficPattern::even});
+    if (cases.plan().size() == planned) cases.remark = "a count above 2^31 or 2^32 was left out: " + cases.last_refusal;
+  }
+}
+
+void plan_sizes(CaseGenerator& cases) {
+  const std::uint64_t largest = cases.thorough()  ? 64 * mebibyte
+                                : is_brief(cases) ? mebibyte / (cases.device().uses_host_cores ? 2 : 1)
+                                                  : 4 * mebibyte;
+  for (const CallSpec& kind : cases.kinds_by_width()) {
+    const bool is_first = cases.plan().empty();
+    const std::uint64_t bytes = is_first ? largest * (cases.device().uses_host_cores ? 1 : 4) : largest / 8;
+    Counts counts = edge_counts(cases, kind, bytes, is_brief(cases) && !is_first);
+    if (const std::uint64_t limit = cases.algorithm().table.max_bytes; limit > 0 && limit <= 64 * mebibyte) {
+      counts.insert(counts.end(),
+                    {cases.count_for(kind, limit), cases.count_for(kind, limit) + cases.count_multiple()});
+    }
+    for (const std::uint64_t count : cases.counts(kind, counts)) cases.add(kind, {.count = count});
+  }
+  const std::size_t edge_calls = cases.plan().size();
+  for (const CallSpec& kind : cases.kinds()) {
+    const Counts bytes = is_brief(cases) ? Counts{5000} : Counts{1000, 40'000, 300'000};
+    for (const std::uint64_t count : cases.counts_for(kind, bytes)) {
+      const auto is_same = [&](const CallSpec& call) {
+        return call.type == kind.type && call.op == kind.op && call.count == count;
+      };
+      if (std::ranges::any_of(std::span(cases.plan()).first(edge_calls), is_same)) continue;
+      cases.add(kind, {.count = count});
+    }
+  }
+  for (const CallSpec& call : std::span(cases.plan()).subspan(cases.plan().size() > edge_calls ? edge_calls : 0)) {
+    if (!is_weakly_checked(call, cases.algorithm().table.error_bound)) continue;
+    cases.remark = fmt::format("{} {} is weakly checked", type_name(call.type), op_name(call.op));
+    break;
+  }
+  if (cases.thorough() && !cases.has_chosen_sizes() &&
+      (cases.ranks() == 2 || cases.world().topology().processes.size() > 1))
+    add_huge_calls(cases);
+}
+
+void plan_alignment(CaseGenerator& cases) {
+  for (const CallSpec& kind : cases.kinds_by_width()) {
+    const std::uint64_t step = std::max(kind.element_bytes(), cases.algorithm().table.alignment_bytes);
+    Counts offsets;
+    for (std::uint64_t offset = 0; offset < 16; offset += step) offsets.push_back(offset);
+    // An aligned pack need not start a cache line.
+    offsets.push_back(3 * std::max<std::uint64_t>(step, 16));
+    const Counts counts = cases.counts_for(kind, {1, 3 * kind.element_bytes(), 100, 5000, 300'000});
+    std::size_t turn = 0;
+    for (const std::uint64_t send : cases.has_chosen_offsets() ? Counts{0} : offsets) {
+      for (const std::uint64_t receive : cases.has_chosen_offsets() ? Counts{0} : offsets) {
+        // Equal offsets are where kernels peel a head, so those get every count. The other pairs get one each.
+        for (std::size_t place = 0; place < counts.size(); ++place) {
+          const bool is_turn = place == turn % counts.size() && (!is_brief(cases) || turn % 4 == 1);
+          if (!is_turn && (send != receive || (is_brief(cases) && place % 2 != 0))) continue;
+          cases.add(kind, {.count = counts[place], .offset_bytes = {send, receive}});
+          if (send == receive && is_turn && !kind.in_place) {
+            cases.add(kind, {.count = counts[place], .in_place = true, .offset_bytes = {send, send}});
+          }
+        }
+        ++turn;
+      }
+    }
+  }
+}
+
+void add_rows(CaseGenerator& cases, const CallSpec& kind, std::uint64_t count) {
+  for (auto rows = static_cast<int>(TrafficPattern::ragged); rows <= static_cast<int>(TrafficPattern::none); ++rows) {
+    for (const bool scattered : {false, true}) {
+      cases.add(kind, {.count = count, .traffic = static_cast<TrafficPattern>(rows), .scattered = scattered});
+    }
+  }
+}
+
+void plan_placement(CaseGenerator& cases) {
+  const CallSpec& first = cases.kinds().front();
+  for (const std::uint64_t count : cases.counts_for(first, {1, 3000, 100'000, 2'500'000})) {
+    for (const MemoryInfo& memory : memory_table) {
+      for (const bool in_place : {false, true}) {
+        cases.add(first, {.count = count, .in_place = in_place, .memory = memory.code});
+      }
+    }
+    for (int root = 0; first.collective->rooted && root < cases.ranks(); ++root) {
+      cases.add(first, {.count = count, .root = root});
+      if (!first.in_place) cases.add(first, {.count = count, .in_place = true, .root = root});
+    }
+    if (first.collective->has_traffic) add_rows(cases, first, count);
+  }
+  for (const CallSpec& kind : is_brief(cases) ? cases.kinds_by_width() : cases.kinds()) {
+    for (const std::uint64_t count : cases.counts_for(kind, {3000})) {
+      cases.add(kind, {.count = count, .in_place = true});
+      if (kind.op == COLLRUN_OP_MULSUM) cases.add(kind, {.count = count, .scalar_on_device = true});
+    }
+  }
+}
+
+void run_synchronized(TrialContext& trial) {
+  std::uint64_t unjudged = 0;
+  for (PlannedCall& call : trial.calls()) {
+    // A verdict takes several barriers, so small calls share one.
+    unjudged += std::max(buffer_bytes(call.spec()), 256 * kibibyte);
+    if (unjudged > 4 * mebibyte && &call != &trial.calls().front()) {
+      if (!trial.passes_in_time("with the ranks lined up")) return;
+      unjudged = buffer_bytes(call.spec());
+    }
+    trial.check_synchronized(call);
+  }
+  trial.passes("with the ranks lined up");
+}
+
+}  // namespace
+
+const Trial sizes_trial{"sizes", plan_sizes, run_synchronized};
+const Trial alignment_trial{"alignment", plan_alignment, run_synchronized};
+const Trial placement_trial{"placement", plan_placement, run_synchronized};
+
+}  // namespace collrun::runner

@@ -1,0 +1,175 @@
+// The worker of `check`.
+#include <algorithm>
+
+#include "base/lists.hpp"
+#include "modes/check/check.hpp"
+#include "modes/check/trial_runner.hpp"
+#include "session/case.hpp"
+#include "session/tuned_variants.hpp"
+
+namespace collrun::runner {
+namespace {
+
+std::string checked_name(const Variant& variant) {
+  std::string name = variant.algorithm().collective + "/" + variant.algorithm().full_name();
+  for (const auto& [option, value] : variant.changed()) name += fmt::format("/{}:{}", option, printable(value));
+  return name;
+}
+
+/// Those that the user or a launcher has set, or none.
+std::vector<int> given_rank_counts(const CheckPlan& plan, const Launch& launch) {
+  const std::optional<int>& ranks = plan.selection.ranks.per_process;
+  return plan.rank_counts.empty() && (ranks || launch.has_launcher()) ? std::vector{ranks.value_or(1)}
+                                                                      : plan.rank_counts;
+}
+
+/// A size that fits at the first rank count and not at a later one is only left out there.
+void require_room_for_sizes(const CallSelection& calls, const World& world) {
+  if (calls.sizes.empty() || calls.matrix) return;
+  const std::uint64_t largest = std::ranges::max(calls.sizes);
+  const bool is_only_in_place = calls.chosen("placement", &CallSpec::in_place) == std::vector{true};
+  BufferSizes{{{COLLRUN_MEMORY_SYMMETRIC, {largest, is_only_in_place ? 0 : largest}}}}.check_fits(world);
+}
+
+/// The trials at one rank count.
+class SessionCheck {
+ public:
+  SessionCheck(const CheckPlan& plan, Findings& findings, Session& session, const Send<CheckRecord>& send)
+      : plan_(plan), findings_(findings), session_(session), send_(send) {}
+
+  void check_all() {
+    const std::vector<Variant>& variants = session_.chosen.variants;
+    SessionBegan began = session_.began(0);
+    for (const char* key : {"ranks", "ranks_per_device", "sharing", "timing", "baselines"}) began.context.erase(key);
+    if (std::ranges::any_of(variants, [&](const Variant& variant) { return takes_turns(variant); })) {
+      began.notes.emplace_back(
+          "To save time, a plugin's many algorithms take turns at 4, 5 and 8 ranks. --rank-counts gives each all.");
+    }
+    if (world_.ranks_per_gpu() > 1)
+      began.notes.emplace_back("Ranks share a GPU, where a memory order too weak for NVLink cannot show.");
+    send(began);
+    AlgorithmsListed listed{std::vector<std::string>(variants.size())};
+    std::ranges::transform(variants, listed.names.begin(), checked_name);
+    send(listed);
+    for (std::size_t place = 0; place < variants.size(); ++place) {
+      const bool has_turn =
+          world_.size() <= 3 || (place + plan_.selection.calls.seed + findings_.finished_rank_counts) % 3 == 0;
+      if (has_turn || !takes_turns(variants[place])) check(variants[place]);
+    }
+    send(RankCountFinished{});
+  }
+
+ private:
+  void send(const CheckRecord& record) {
+    findings_.receive(record);
+    send_(record);
+  }
+
+  /// By default a plugin takes under a minute on two cores. So on the CPU, the algorithms of a plugin that has many
+  /// take turns at the larger teams.
+  [[nodiscard]] bool takes_turns(const Variant& variant) const {
+    const auto is_sibling = [&](const Variant& other) {
+      return other.algorithm().plugin == variant.algorithm().plugin;
+    };
+    return !plan_.thorough && given_rank_counts(plan_, session_.job.worker.launch).empty() &&
+           world_.device().uses_host_cores && std::ranges::count_if(session_.chosen.variants, is_sibling) > 3;
+  }
+
+  void check(const Variant& variant) {
+    CheckedAlgorithm& checked = findings_.algorithm(checked_name(variant));
+    for (const Trial* trial : plan_.trials) {
+      const Finding& finding = checked.finding(std::string(trial->name));
+      const bool was_quick = !takes_turns(variant) && finding.seconds < 0.75 * static_cast<double>(plan_.repeats);
+      const bool has_time = finding.ranks.empty() || (finding.ranks.size() == 1 && (was_quick || plan_.thorough));
+      if (checked.abandoned || (trial->is_long && !has_time)) continue;
+      Attempt attempt{&variant, trial, plan_.selection.calls, plan_.thorough};
+      for (std::uint64_t repeat = 0; repeat < plan_.repeats; ++repeat, ++attempt.calls.seed) {
+        const std::uint64_t seed = attempt.calls.seed;
+        if (finding.failed_seeds.contains(seed) || finding.done.contains({world_.size(), seed})) continue;
+        send(AttemptBegan{checked.name, finding.trial, world_.size(), seed});
+        run(attempt, finding);
+      }
+    }
+  }
+
+  /// The call, or with null the attempt as a whole, and the command that makes the attempt.
+  [[nodiscard]] RunningCase described(Attempt attempt, const CallSpec* call) const {
+    const Variant& variant = *attempt.variant;
+    if (variant.algorithm().needs(COLLRUN_NEEDS_UNREGISTERED) && attempt.calls.values.contains("memory")) {
+      std::ranges::replace(attempt.calls.values["memory"], "symmetric", "plain");
+    }
+    return {call != nullptr ? Case(variant, call_as_given(*call, variant.algorithm()), size_of(*call)).name
+                            : fmt::format("{}/ranks:{}", checked_name(variant), world_.size()),
+            session_.command_line(
+                fmt::format("check {}--trial {}", attempt.thorough ? "--thorough " : "", attempt.trial->name), variant,
+                attempt.calls)};
+  }
+
+  void announce(const Attempt& attempt, const CallSpec* call, bool is_starting) {
+    const RunningCase running = described(call != nullptr ? narrowed(attempt, *call) : attempt, call);
+    send(running);
+    const std::string doing = fmt::format("running {} in the trial {}", running.name, attempt.trial->name);
+    is_starting ? world_.watchdog().startup_step(doing) : world_.watchdog().step(doing);
+  }
+
+  void run(const Attempt& attempt, const Finding& finding) {
+    TrialResult result = runner_.run(attempt, plan_.trial_seconds);
+    if (result.status == Status::incomplete) {
+      result.text = fmt::format("it ran out of its {:g} s at {}. Raise --trial-time", plan_.trial_seconds,
+                                counted(static_cast<std::uint64_t>(world_.size()), "rank"));
+    }
+    const RunningCase failed = result.failed_call ? described(attempt, &*result.failed_call) : RunningCase{};
+    send(AttemptEnded{result.status, result.text, result.worst_error, result.calls, result.seconds, failed});
+    if (!result.failed_call || finding.failed_seeds.size() > 1) return;
+
+    const std::string diagnosis = result.diagnosis;
+    const FailedAttempt smallest = shrink(runner_, {attempt, std::move(result)}, plan_.thorough ? 10 : 1);
+    FailureShrunk shrunk{smallest.result.text, described(smallest.attempt, &smallest.result.failed_call.value())};
+    // More wrong elements often tell more.
+    if (shrunk.failed.name != failed.name) {
+      shrunk.text +=
+          "\nIt was shrunk from " + failed.name + "." + (diagnosis == smallest.result.diagnosis ? "" : diagnosis);
+    }
+    send(shrunk);
+  }
+
+  const CheckPlan& plan_;
+  Findings& findings_;
+  Session& session_;
+  const Send<CheckRecord>& send_;
+  World& world_ = session_.world;
+  TrialRunner runner_{session_, [this](const Attempt& attempt, const CallSpec* call, bool is_starting) {
+                        announce(attempt, call, is_starting);
+                      }};
+};
+
+}  // namespace
+
+void check_in_worker(const CheckPlan& plan, Findings findings, Worker& worker, const Send<CheckRecord>& send) {
+  std::vector<int> rank_counts = given_rank_counts(plan, worker.launch);
+  const bool uses_default_counts = rank_counts.empty();
+  // Two ranks come first, as the smallest team in which anything can race.
+  if (uses_default_counts)
+    rank_counts = plan.thorough ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 1} : std::vector{2, 3, 4, 5, 8, 1};
+  const Job job(plan.selection, worker, std::ranges::max(rank_counts));
+  if (uses_default_counts) {
+    const WorldPlan usual = choose_algorithms(job).world;
+    if (plan.thorough && usual.device->uses_host_cores) rank_counts.push_back(16);
+    add_once(rank_counts, usual.ranks_per_process);
+  }
+  const int most_ranks = std::ranges::max(rank_counts) * job.processes().count();
+  if (const int root = plan.selection.calls.largest_root(); root >= most_ranks) {
+    fail(Exit::usage, "the root {} is out of range: there are at most {}. Use -r 0 to {}, or -r all.", root,
+         counted(static_cast<std::uint64_t>(most_ranks), "rank"), most_ranks - 1);
+  }
+  while (findings.finished_rank_counts < rank_counts.size()) {
+    ChosenAlgorithms chosen = choose_algorithms(job);
+    chosen.world.ranks_per_process = rank_counts[findings.finished_rank_counts];
+    Session session(job, std::move(chosen));
+    if (findings.finished_rank_counts == 0) require_room_for_sizes(plan.selection.calls, session.world);
+    if (plan.selection.algorithms.tuning) TunedVariants(session).keep_winners();
+    SessionCheck(plan, findings, session, send).check_all();
+  }
+}
+
+}  // namespace collrun::runner

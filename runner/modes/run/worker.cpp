@@ -1,0 +1,79 @@
+// The worker of `run`.
+#include <utility>
+
+#include "modes/run/groups.hpp"
+#include "session/sweep_cases.hpp"
+#include "timing/footprint.hpp"
+#include "timing/speed_limits.hpp"
+
+namespace collrun::runner {
+namespace {
+
+/// On process 0. `copy_limits` is from measure_copy_limits, or empty.
+void time_cases(CaseRunner& runner, Pool& pool, const RunPlan& plan,
+                const std::map<std::uint64_t, double>& copy_limits) {
+  Footprints footprints(pool);
+  const auto measure = [&](std::size_t index, std::uint64_t samples) {
+    const Case& one = runner.cases[index];
+    if (plan.with_footprint) footprints.open();
+    std::optional<Row> row = runner.run(index, samples);
+    std::map<std::string, double> counters;
+    if (plan.with_footprint && !runner.is_void(index)) counters = footprints.close(*one.variant);
+    if (row && !copy_limits.empty())
+      counters["percent_of_limit"] = 100 * copy_limits.at(least_copy_bytes(one.call)) / row->time;
+    if (row) row->counters.merge(counters);
+    return row;
+  };
+  std::vector<TimedCase> timed;
+  for (std::size_t index = 0; index < runner.cases.size(); ++index) {
+    const Case& one = runner.cases[index];
+    if (plan.sampling.interleaves_rivals && index > 0 && runner.cases[index - 1].call != one.call)
+      run_benchmarks(std::exchange(timed, {}));
+    if (plan.validate_only || moved_bytes(one.call) == 0) {
+      measure(index, 0);
+      continue;
+    }
+    timed.push_back({one.name, runner.calls_per_sample(index),
+                     [&, index](std::uint64_t samples) { return measure(index, samples); },
+                     [&, index](const Row& row) {
+                       if (!runner.is_void(index)) runner.send(RowReported{index, row});
+                     }});
+  }
+  run_benchmarks(timed);
+  runner.release_others();
+}
+
+}  // namespace
+
+void run_in_worker(const RunPlan& plan, Worker& worker, const Send<RunRecord>& send) {
+  start_benchmark_library(plan.sampling);
+  Job job(plan.selection, worker);
+  std::optional<Groups> groups;
+  if (plan.hosts_per_group > 0) groups.emplace(job, plan.hosts_per_group);
+  Session session(job, choose_algorithms(job));
+  std::optional<TunedVariants> tuned;
+  if (plan.selection.algorithms.tuning) tuned.emplace(session).warn_of_other_setup();
+  const std::vector<Case> cases =
+      sweep_cases(session, tuned ? &*tuned : nullptr, groups ? groups->mine : -1, plan.filter);
+  if (plan.list_only) {
+    for (const Case& one : cases) send(CaseListed{one.name});
+    return;
+  }
+  std::map<std::uint64_t, double> copy_limits;
+  if (plan.with_limit) copy_limits = measure_copy_limits(session.world, cases);
+  BufferSizes sizes;
+  for (const Case& one : cases) sizes.add(one.call, one.variant->algorithm());
+  Pool pool(session, sizes);
+  for (const Case& one : cases) pool.expect(one.call, *one.variant);
+
+  SessionBegan began = session.began(cases.size(), machine_context());
+  began.context["collrun_format"] = "1";
+  if (groups) groups->merge(began);
+  send(began);
+  CaseRunner runner(pool, cases, plan.per_rank, send, groups ? static_cast<std::size_t>(groups->mine) : 0,
+                    groups ? groups->hosts.size() : 1);
+  if (groups) return groups->run_cases(runner, plan);
+  job.processes().index() == 0 ? time_cases(runner, pool, plan, copy_limits) : runner.serve();
+}
+
+}  // namespace collrun::runner

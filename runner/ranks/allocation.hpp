@@ -1,0 +1,92 @@
+// One rank's part of an allocation, and the ways to make it symmetric.
+#pragma once
+
+#include "ranks/rank.hpp"
+
+namespace collrun::runner {
+
+/// Destroy it on its rank's thread, in the same order on all ranks, once no rank has work in flight.
+class Allocation {
+ public:
+  /// `window` is the ncclWindow_t that covers it, if any. Without peers, `kind` must not be symmetric.
+  Allocation(Memory memory, std::uint64_t bytes, collrun_memory kind, std::vector<void*> peers = {},
+             void* multicast = nullptr, void* window = nullptr)
+      : memory_(std::move(memory)),
+        peers_(std::move(peers)),
+        shown_{{sizeof(collrun_allocation), bytes, memory_.get(), peers_.empty() ? nullptr : peers_.data(), multicast,
+                kind, 0},
+               window} {}
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  [[nodiscard]] const collrun_allocation& allocation() const { return shown_.allocation; }
+
+  /// For any collrun_allocation that came from this class.
+  static void* window_of(const collrun_allocation* allocation) {
+    return reinterpret_cast<const Shown*>(allocation)->window;
+  }
+
+ private:
+  struct Shown {
+    collrun_allocation allocation;
+    void* window;
+  };
+
+  Memory memory_;
+  std::vector<void*> peers_;
+  Shown shown_;
+};
+
+class SymmetricMemory {
+ public:
+  virtual ~SymmetricMemory() = default;
+  /// Collective, while no rank has work in flight.
+  virtual std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) = 0;
+};
+
+/// For peer groups that lie within one process, where any pointer is good on every member.
+class ThreadMemory final : public SymmetricMemory {
+ public:
+  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
+    Memory memory = rank.device->allocate(bytes, COLLRUN_MEMORY_PLAIN);
+    const std::vector<void*> all = rank.all_gather(memory.get());
+    std::vector<void*> peers(static_cast<std::size_t>(rank.team.peer_count));
+    for (std::size_t peer = 0; peer < peers.size(); ++peer) {
+      peers[peer] = all[static_cast<std::size_t>(rank.team.peer_ranks[peer])];
+    }
+    return std::make_unique<Allocation>(std::move(memory), bytes, COLLRUN_MEMORY_SYMMETRIC, std::move(peers));
+  }
+};
+
+/// A process's ranks lie side by side in its part of one segment, which its first rank's block owns.
+class ProcessMemory final : public SymmetricMemory {
+ public:
+  explicit ProcessMemory(Processes& processes) : processes_(processes) {}
+
+  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
+    const auto members = static_cast<std::uint64_t>(rank.team.process_size);
+    std::shared_ptr<void> owner;
+    if (rank.thread == 0) {
+      if (std::unique_ptr<SharedSegment> segment = processes_.share(bytes * members)) {
+        parts_ = segment->parts;
+        owner = std::move(segment);
+      } else {
+        owner = rank.device->allocate(bytes * members, COLLRUN_MEMORY_PLAIN);
+        parts_ = {static_cast<std::byte*>(owner.get())};
+      }
+    }
+    rank.barrier();
+    std::vector<void*> peers;
+    for (std::byte* part : parts_) {
+      for (std::uint64_t member = 0; member < members; ++member) peers.push_back(part + member * bytes);
+    }
+    Memory mine(peers[static_cast<std::size_t>(rank.team.peer_index)], [owner = std::move(owner)](void* /*part*/) {});
+    return std::make_unique<Allocation>(std::move(mine), bytes, COLLRUN_MEMORY_SYMMETRIC, std::move(peers));
+  }
+
+ private:
+  Processes& processes_;
+  std::vector<std::byte*> parts_;
+};
+
+}  // namespace collrun::runner

@@ -1,0 +1,39 @@
+// Owners of CUDA handles, and the check of a CUDA call.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <exception>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "base/failure.hpp"
+
+namespace collrun::runner {
+
+/// `doing` completes "CUDA failed while ...".
+inline void check_cuda(cudaError_t status, std::string_view doing) {
+  if (status == cudaSuccess) return;
+  const std::string cause = std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + ").";
+  throw Failure(Exit::cuda, "CUDA failed while " + std::string(doing) + ": " + cause);
+}
+
+/// A failure ends the worker, and freeing could wait for ever for a kernel that spins. So it frees nothing then.
+template <auto Destroy>
+struct Release {
+  template <class Pointee>
+  void operator()(Pointee* handle) const {
+    if (std::uncaught_exceptions() == 0) Destroy(handle);
+  }
+};
+
+template <class Handle, auto Destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release<Destroy>>;
+
+using CudaStream = Owned<cudaStream_t, cudaStreamDestroy>;
+using CudaEvent = Owned<cudaEvent_t, cudaEventDestroy>;
+using CudaGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
+using CudaGraphExec = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+}  // namespace collrun::runner

@@ -1,0 +1,100 @@
+#include "session/job.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "backends/driver_variables.hpp"
+#include "base/environment.hpp"
+#include "base/text_file.hpp"
+#include "host/tuning_file.hpp"
+#include "session/algorithm_choice.hpp"
+#include "supervise/plugin_probe.hpp"
+
+namespace collrun::runner {
+namespace {
+
+/// The command line, and the variables that stand for flags. A launcher may pass those to some hosts only.
+std::vector<std::string> flag_facts() {
+  std::vector<std::string> facts;
+  for (const char* prefix : {"BENCHMARK_FILTER", "NCCL_TESTS_"}) {
+    for (const auto& [name, value] : environment_with_prefix(prefix)) {
+      if (name != "NCCL_TESTS_DEVICE") facts.push_back(fmt::format("{}={}", name, value));
+    }
+  }
+  std::vector<std::string> words = split(read_bytes("/proc/self/cmdline"), '\0');
+  words.front() = program_invocation_short_name;
+  facts.emplace_back(trim(join(words, " ")));
+  facts.emplace_back("collrun " COLLRUN_VERSION);
+  return facts;
+}
+
+std::vector<std::string> plugin_facts(const Catalog& catalog) {
+  std::vector<std::string> facts;
+  for (const LoadedPlugin& plugin : catalog) {
+    facts.push_back(
+        fmt::format("{} {}, with the hash {}", plugin.name, plugin.version, digest(read_bytes(plugin.path))));
+  }
+  return facts;
+}
+
+std::vector<std::string> matrix_facts(const Matrix* matrix) {
+  std::vector<std::string> facts;
+  for (std::size_t row = 0; matrix != nullptr && row < matrix->rows.size(); ++row) {
+    const std::vector<double>& cells = matrix->rows[row];
+    facts.push_back(fmt::format("the row of rank {}, with the hash {}", row,
+                                digest({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(double)})));
+  }
+  return facts;
+}
+
+std::vector<std::string> tuning_facts(const Tuning* tuning) {
+  if (tuning == nullptr) return {};
+  return {fmt::format("{}, with the hash {}", printable(tuning->path), digest(to_text(calls_json(tuning->calls))))};
+}
+
+}  // namespace
+
+Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_threads)
+    : selection(chosen), worker(own_worker) {
+  try {
+    catalog = load_catalog(selection.algorithms.plugins, worker);
+  } catch (const Failure& failure) {
+    fail_before_job(failure, worker);
+  }
+  if (selection.ranks.device != DeviceChoice::cpu &&
+      std::ranges::count(algorithms_of(catalog), COLLRUN_DEVICE_CUDA, &Algorithm::device) > 0) {
+    // By default, ranks share a GPU only if it is the only one.
+    raise_connections_if_sharing(most_threads.value_or(ranks_per_process(1)), worker);
+  }
+  // The steps above fork, so MPI starts only now.
+  all_ = worker.launch.count == 1 ? std::make_unique<LoneProcess>(worker) : start_mpi(worker);
+  if (!all_) {
+    throw LaunchFailure(
+        Exit::communication,
+        fmt::format("the launcher started {} processes ({}), but this collrun was built without MPI. Install "
+                    "MPI and build again. To run each process on its own, add --independent.",
+                    worker.launch.count, worker.launch.variable));
+  }
+  if (all_->count() == 1) return;
+  worker.watchdog.startup_step("comparing the processes' flags and files");
+  require_agreement(*all_, flag_facts(), Exit::usage, "flags", "Start all with the same flags and variables.");
+  require_agreement(*all_, plugin_facts(catalog), Exit::error, "plugin files", "Install the same files on every host.");
+  require_agreement(*all_, matrix_facts(selection.calls.matrix.get()), Exit::error, "matrices",
+                    "Copy one file to every host.");
+  require_agreement(*all_, tuning_facts(selection.algorithms.tuning.get()), Exit::error, "tuning files",
+                    "Copy one file to every host.");
+}
+
+void Job::split(int number) { group_ = all_->split(number); }
+
+int Job::ranks_per_process(int devices) const {
+  return selection.ranks.per_process.value_or(worker.launch.has_launcher() ? 1 : std::max(devices, 2));
+}
+
+void fail_before_job(const Failure& failure, Worker& worker) {
+  // Nothing catches the exception, so MPI is never finalized, which would wait for the other processes.
+  const std::unique_ptr<Processes> processes = worker.launch.count > 1 ? start_mpi(worker) : nullptr;
+  throw Failure(failure);
+}
+
+}  // namespace collrun::runner

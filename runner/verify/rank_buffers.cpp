@@ -1,0 +1,45 @@
+#include "verify/rank_buffers.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace collrun::runner {
+
+void BufferSizes::add(const CallSpec& call, const Algorithm& algorithm) {
+  const std::uint64_t bytes = buffer_bytes(call);
+  Pair& pair = by_memory[algorithm.memory_for(call.memory)];
+  pair.send_bytes = std::max(pair.send_bytes, call.send_offset * call.element_bytes() + bytes);
+  if (!call.in_place)
+    pair.receive_bytes = std::max(pair.receive_bytes, call.receive_offset * call.element_bytes() + bytes);
+}
+
+void BufferSizes::check_fits(const World& world) const {
+  std::uint64_t needed = 0;
+  for (const auto& [memory, pair] : by_memory) needed += pair.send_bytes + pair.receive_bytes + 4 * margin_bytes;
+  const std::uint64_t available = world.topology().free_bytes_per_rank();
+  if (needed > available) {
+    fail(Exit::usage,
+         "the buffers are beyond the device's memory: each of {} needs {}, and has {} free. "
+         "Use smaller sizes or fewer ranks.",
+         counted(static_cast<std::uint64_t>(world.size()), "rank"), rounded_size(static_cast<double>(needed)),
+         rounded_size(static_cast<double>(available)));
+  }
+}
+
+RankBuffers::RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std::unique_ptr<BufferChecker> checker)
+    : rank_(rank), checker_(std::move(checker)) {
+  for (const auto& [memory, pair] : sizes.by_memory) {
+    pairs_[memory].send = world.allocate(rank, pair.send_bytes + 2 * margin_bytes, memory);
+    pairs_[memory].receive = world.allocate(rank, pair.receive_bytes + 2 * margin_bytes, memory);
+  }
+  scalar_ = rank.device->allocate(sizeof(std::uint64_t), COLLRUN_MEMORY_PLAIN);
+  rank.barrier();
+}
+
+CallBuffers RankBuffers::for_call(const CallSpec& call, const Algorithm& algorithm) const {
+  const collrun_memory memory = algorithm.memory_for(call.memory);
+  return {send(memory), call.in_place ? send(memory) : receive(memory), margin_bytes, scalar_.get()};
+}
+
+}  // namespace collrun::runner
