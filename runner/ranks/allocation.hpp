@@ -44,7 +44,7 @@ class SymmetricMemory {
   virtual std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) = 0;
 };
 
-/// For peer groups that lie within one process, where any pointer is good on every member.
+/// For peer groups that lie within one process, where any pointer is good on every rank.
 class ThreadMemory final : public SymmetricMemory {
  public:
   std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
@@ -64,21 +64,21 @@ class ProcessMemory final : public SymmetricMemory {
   explicit ProcessMemory(Processes& processes) : processes_(processes) {}
 
   std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
-    const auto members = static_cast<std::uint64_t>(rank.team.process_size);
+    const auto threads = static_cast<std::uint64_t>(rank.team.process_size);
     std::shared_ptr<void> owner;
     if (rank.thread == 0) {
-      if (std::unique_ptr<SharedSegment> segment = processes_.share(bytes * members)) {
+      if (std::unique_ptr<SharedSegment> segment = processes_.share(bytes * threads)) {
         parts_ = segment->parts;
         owner = std::move(segment);
       } else {
-        owner = rank.device->allocate(bytes * members, COLLRUN_MEMORY_PLAIN);
+        owner = rank.device->allocate(bytes * threads, COLLRUN_MEMORY_PLAIN);
         parts_ = {static_cast<std::byte*>(owner.get())};
       }
     }
     rank.barrier();
     std::vector<void*> peers;
     for (std::byte* part : parts_) {
-      for (std::uint64_t member = 0; member < members; ++member) peers.push_back(part + member * bytes);
+      for (std::uint64_t thread = 0; thread < threads; ++thread) peers.push_back(part + thread * bytes);
     }
     Memory mine(peers[static_cast<std::size_t>(rank.team.peer_index)], [owner = std::move(owner)](void* /*part*/) {});
     return std::make_unique<Allocation>(std::move(mine), bytes, COLLRUN_MEMORY_SYMMETRIC, std::move(peers));

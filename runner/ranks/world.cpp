@@ -39,7 +39,7 @@ World::World(const WorldPlan& plan, Processes& processes, Worker& worker)
   }
 
   offer_mpi(plan.wants.mpi);
-  device_->has_host_memory ? connect_cpu_ranks() : connect_gpu_ranks(plan);
+  device_->has_host_memory ? share_host_memory() : share_device_memory(plan);
   if (topology_.peer_groups.parts.size() == 1) unavailable_.peers.clear();
   describe_teams();
   watchdog_.on_stop([this] { return stop_ranks(ranks_, topology_); });
@@ -115,7 +115,7 @@ void World::describe_teams() {
   }
 }
 
-void World::connect_cpu_ranks() {
+void World::share_host_memory() {
   std::vector<std::string> keys;
   for (const int domain : processes_.exchange(processes_.memory_domain())) {
     keys.insert(keys.end(), ranks_.size(), std::to_string(domain));
@@ -127,7 +127,7 @@ void World::connect_cpu_ranks() {
   unavailable_.nccl = unavailable_.windows = "the ranks run on the CPU";
 }
 
-void World::connect_gpu_ranks(const WorldPlan& plan) {
+void World::share_device_memory(const WorldPlan& plan) {
   const WantedFeatures& wants = plan.wants;
   // Without NCCL, a rank reaches the ranks of its process, or at least those of them that are on its GPU.
   const bool uses_several = ranks_.size() > 1 && device_->count > 1;

@@ -71,8 +71,8 @@ class World {
   void open_devices(std::optional<int> first_gpu);
   void offer_mpi(bool wanted);
   void describe_teams();
-  void connect_cpu_ranks();
-  void connect_gpu_ranks(const WorldPlan& plan);
+  void share_host_memory();
+  void share_device_memory(const WorldPlan& plan);
   [[nodiscard]] int first_rank() const { return processes_.index() * topology_.process_size; }
 
   std::shared_ptr<const DeviceKind> device_;

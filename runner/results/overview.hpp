@@ -25,6 +25,8 @@ class Skips {
   /// After those that it has.
   void add_all(const std::vector<Skip>& others);
 
+  /// As a file holds it, with no limit and no merging.
+  void append_saved(Skip skip) { skips_.push_back(std::move(skip)); }
   [[nodiscard]] const std::vector<Skip>& all() const { return skips_; }
   /// An empty line, `heading` and a line for each reason. Empty if there is none.
   [[nodiscard]] std::string text(const std::string& heading) const;

@@ -34,7 +34,8 @@ std::vector<CaseResult> read_cases(const JsonValue& file) {
   std::map<std::string, std::size_t> places;
   const auto case_of = [&](const JsonValue& entry) -> CaseResult& {
     // The library appends /manual_time to a case's name, and to that an aggregate's name.
-    const std::string name = entry["name"].text();
+    const std::string name = entry.text("name");
+    if (name.empty()) entry.refuse("has no \"name\"");
     const auto [place, is_new] = places.try_emplace(name.substr(0, name.rfind("/manual_time")), cases.size());
     CaseResult& result = is_new ? cases.emplace_back(CaseResult{.name = place->first}) : cases[place->second];
     if (result.label.empty()) result.label = entry.text("label");
@@ -80,7 +81,7 @@ Results read_result_file(const std::string& path, std::vector<std::string>& fore
   }
   run.notes = texts_in(file, "notes");
   for (const JsonValue& skip : file.elements("skipped"))
-    run.skips.add_all({{texts_in(skip, "algorithms"), skip.text("reason")}});
+    run.skips.append_saved({texts_in(skip, "algorithms"), skip.text("reason")});
   return run;
 }
 

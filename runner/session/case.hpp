@@ -22,7 +22,7 @@ struct Case {
       calls.values.erase(axis.key);
       if (!axis.applies(call)) continue;
       const std::string value = axis.values.get(call);
-      if (value != axis.usual || axis.in_name == InName::own_place) calls.values[axis.key] = {value};
+      if (value != axis.usual || axis.key == "type" || axis.key == "op") calls.values[axis.key] = {value};
     }
     return session.command_line("", *variant, calls);
   }

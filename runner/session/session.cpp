@@ -109,7 +109,7 @@ Context Session::context() const {
 
 std::string Session::command_line(std::string_view subcommand, const Variant& variant,
                                   const CallSelection& calls) const {
-  std::string text = job.worker.launch.has_launcher() ? fmt::format("mpirun -np {} ", world.processes().count()) : "";
+  std::string text = world.processes().count() > 1 ? fmt::format("mpirun -np {} ", world.processes().count()) : "";
   text += shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
   if (!subcommand.empty()) text.append(" ").append(subcommand);
   const auto add = [&](std::string_view flag, std::string_view value) {

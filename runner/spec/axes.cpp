@@ -54,8 +54,12 @@ AxisValues integer_values(Field CallSpec::*field, std::int64_t minimum, std::int
 
 Texts reducing_ops() { return names_in(std::span(op_table).subspan(COLLRUN_OP_SUM)); }
 
+// "all" stands for the types and the ops that nccl-tests has, which come first.
+constexpr std::size_t types_in_all = COLLRUN_TYPE_F8E5M2 - COLLRUN_TYPE_INT8 + 1;
+constexpr std::size_t ops_in_all = COLLRUN_OP_MULSUM - COLLRUN_OP_SUM + 1;
+
 AxisValues op_values() {
-  AxisValues values = named_values<collrun_op>(&CallSpec::op, reducing_ops(), COLLRUN_OP_SUM, "all", 6);
+  AxisValues values = named_values<collrun_op>(&CallSpec::op, reducing_ops(), COLLRUN_OP_SUM, "all", ops_in_all);
   values.get = [](const CallSpec& call) { return std::string(op_name(call.op)); };
   return values;
 }
@@ -126,6 +130,11 @@ Texts roots_to_sweep(const CallSpec& call, const Texts& chosen) {
   return roots;
 }
 
+Texts layouts_to_sweep(const CallSpec& /*call*/, const Texts& chosen) {
+  if (chosen.size() == 2) return {"packed", "scattered"};
+  return chosen.empty() ? Texts{"packed"} : chosen;
+}
+
 bool has_matrix(const CallSpec& call) { return call.traffic && call.traffic->is_from_matrix(); }
 
 }  // namespace
@@ -138,7 +147,7 @@ const std::vector<Axis>& all_axes() {
       {.key = "type",
        .flag = {"-d,--datatype", "TYPE,...", join(names_in(type_table), " ") + "; all is the first 12. Default: float"},
        .usual = "float",
-       .values = named_values(&CallSpec::type, names_in(type_table), type_table.front().code, "all", 12),
+       .values = named_values(&CallSpec::type, names_in(type_table), type_table.front().code, "all", types_in_all),
        .in_name = InName::own_place,
        .in_trials = InTrials::filtered,
        .shrinks = false,
@@ -175,7 +184,8 @@ const std::vector<Axis>& all_axes() {
       {.key = "memory",
        .flag = {"--memory", "MEMORY,...", join(names_in(memory_table), " ") + ". Default: symmetric"},
        .usual = "symmetric",
-       .values = named_values(&CallSpec::memory, names_in(memory_table), memory_table.front().code, "all", 3),
+       .values = named_values(&CallSpec::memory, names_in(memory_table), memory_table.front().code, "all",
+                              memory_table.size()),
        .in_trials = InTrials::filtered},
       {.key = "offset",
        .flag = {"--offset", "N|SEND,RECEIVE", "Shift the buffers off their alignment, by elements", true},
@@ -201,7 +211,8 @@ const std::vector<Axis>& all_axes() {
        .values = layout_values(),
        .applies = [](const CallSpec& call) { return call.collective->has_traffic; },
        .in_trials = InTrials::replaced,
-       .sweep_depth = 0},
+       .sweep_depth = 0,
+       .resolve = layouts_to_sweep},
       {.key = "spread",
        .flag = {"--spread", "X,...", "From 0, even traffic, to 1, growing with distance; or hot-pair. Default: 1",
                 false, "Alltoallv"},

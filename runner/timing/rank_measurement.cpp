@@ -27,13 +27,13 @@ RankMeasurement::RankMeasurement(const Pool& pool, RankBuffers& buffers, RankIns
       instance_(instance),
       world_(pool.world),
       case_(one),
-      batch_size_(Batch::of(one.call, pool.session)),
+      batch_(Batch::of(one.call, pool.session)),
       seed_(pool.session.selection.calls.seed),
       rewrites_(pool.session.selection.timing.rewrites),
       call_number_(first_call_number(one, number)),
       checked_(buffers, one.call, instance.algorithm(), seed_),
       repeated_(checked_, {mix(pool.secret_key(), call_number_), rewrites_}),
-      gated_launches_(one.call.graph ? 1 : batch_size_.calls) {
+      gated_launches_(one.call.graph ? 1 : batch_.calls) {
   if (instance.algorithm().has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH)) gated_launches_ = 0;
 }
 
@@ -45,7 +45,7 @@ bool RankMeasurement::open() {
   if (!passes()) return false;
   if (announces_start) world_.watchdog().step("running " + case_.name);
   if (!checked_.spec().graph) return true;
-  single_ = instance_.capture(checked_.call(), 1);
+  single_graph_ = instance_.capture(checked_.call(), 1);
   return passes();
 }
 
@@ -56,7 +56,7 @@ void RankMeasurement::time_and_check(std::uint64_t samples, bool has_buffers) {
     // The timed calls then find the caches as a call leaves them, and not as filling does.
     if (!has_buffers && !rewrites_) call_once();
     rewrites_ ? time_rewritten_samples(samples) : time_samples(samples);
-    failed_when_repeated_ = !repeats_its_work(samples * batch_size_.size());
+    failed_when_repeated_ = !repeats_its_work(samples * batch_.size());
   }
   if (!failed_when_repeated_) passes();
 }
@@ -67,7 +67,7 @@ Measurement RankMeasurement::result() const {
   return {error, seconds_, overran_gate_};
 }
 
-void RankMeasurement::call_once() { single_ ? single_() : instance_.launch(checked_.call()); }
+void RankMeasurement::call_once() { single_graph_ ? single_graph_() : instance_.launch(checked_.call()); }
 
 bool RankMeasurement::passes() {
   std::uint64_t done = 0;
@@ -82,21 +82,21 @@ bool RankMeasurement::passes() {
 }
 
 void RankMeasurement::time_samples(std::uint64_t samples) {
-  if (single_ && !batch_) {
+  if (single_graph_ && !batch_graph_) {
     rank_.drain();
-    batch_ = instance_.capture(checked_.call(), batch_size_.calls);
-    batch_();
+    batch_graph_ = instance_.capture(checked_.call(), batch_.calls);
+    batch_graph_();
     rank_.drain();
     rank_.barrier();
   }
-  const bool has_lead_in = batch_size_.calls > 1 || world_.device().has_streams;
+  const bool has_lead_in = batch_.calls > 1 || world_.device().has_streams;
   Sample sample{.lead_in = [&] { has_lead_in ? call_once() : void(); },
-                .launch = [&] { batch_ ? batch_() : instance_.launch(checked_.call()); },
-                .launches = batch_ ? batch_size_.replays : batch_size_.calls,
+                .launch = [&] { batch_graph_ ? batch_graph_() : instance_.launch(checked_.call()); },
+                .launches = batch_graph_ ? batch_.replays : batch_.calls,
                 .barrier = [&] { rank_.barrier(); }};
   bool previous_overran = false;
   for (std::uint64_t done = 0; done < samples;) {
-    repeated_.set_probes(batch_size_.size() + (has_lead_in ? 1 : 0));
+    repeated_.set_probes(batch_.size() + (has_lead_in ? 1 : 0));
     sample.gated_launches = gated_launches_;
     rank_.enter(Phase::awaiting_device);
     SampleTime team = rank_.device->time(sample);
@@ -137,7 +137,7 @@ void RankMeasurement::time_rewritten_samples(std::uint64_t samples) {
   };
   // A check leaves other lines in the caches than these steps do.
   time_calls(1);
-  for (std::uint64_t done = 0; done < samples; ++done) seconds_ += time_calls(batch_size_.calls);
+  for (std::uint64_t done = 0; done < samples; ++done) seconds_ += time_calls(batch_.calls);
 }
 
 bool RankMeasurement::repeats_its_work(std::uint64_t timed_calls) {
@@ -150,13 +150,13 @@ bool RankMeasurement::repeats_its_work(std::uint64_t timed_calls) {
   // Where each call's input is written anew over the previous result, no work can look done.
   const int rounds = !adds_calls || (rewrites_ && case_.call.in_place) ? 0 : probing_rounds(case_.call);
   const auto launch = [&] { instance_.launch(checked_.call()); };
-  if (!single_) {
+  if (!single_graph_) {
     repeated_.probe_each_call(rounds, ProbedRanks::all, launch);
-  } else if (!probing_) {
+  } else if (!probing_graph_) {
     // The timed graph holds many calls, and so must this one. It holds its data too, so it serves one measurement only.
     rank_.drain();
-    probing_ = instance_.capture([&] { repeated_.probe_each_call(rounds, ProbedRanks::all, launch); });
-    probing_();
+    probing_graph_ = instance_.capture([&] { repeated_.probe_each_call(rounds, ProbedRanks::all, launch); });
+    probing_graph_();
   }
   tallies_ = gather_tallies(buffers_);
   if (!tallies_.empty() || !is_first) return tallies_.empty();

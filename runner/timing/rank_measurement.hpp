@@ -33,16 +33,16 @@ class RankMeasurement {
   RankInstance& instance_;
   World& world_;
   const Case& case_;
-  Batch batch_size_;
+  Batch batch_;
   std::uint64_t seed_;
   bool rewrites_;
   std::uint64_t call_number_;
   CheckedCall checked_;
   RepeatedCall repeated_;
   std::uint64_t gated_launches_;  // Lowered when the launches of a sample do not fit behind the gate.
-  Graph single_;
-  Graph batch_;
-  Graph probing_;
+  Graph single_graph_;
+  Graph batch_graph_;
+  Graph probing_graph_;
 
   std::vector<Tally> tallies_;
   bool failed_when_repeated_ = false;

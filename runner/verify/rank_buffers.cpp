@@ -34,6 +34,9 @@ RankBuffers::RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std
     pairs_[memory].receive = world.allocate(rank, pair.receive_bytes + 2 * margin_bytes, memory);
   }
   scalar_ = rank.device->allocate(sizeof(std::uint64_t), COLLRUN_MEMORY_PLAIN);
+  // A stream's first work after these allocations may wait for the whole GPU. It must not be a call, where a peer's
+  // kernel would be waiting for this rank.
+  rank.device->zero(scalar_.get(), sizeof(std::uint64_t));
   rank.barrier();
 }
 

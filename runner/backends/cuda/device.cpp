@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <atomic>
 #include <cstring>
@@ -6,7 +7,7 @@
 #include "backends/cuda/gate.hpp"
 #include "backends/cuda/parts.hpp"
 #include "base/text.hpp"
-#include "ranks/cuda_handles.hpp"
+#include "ranks/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {

@@ -15,8 +15,8 @@ namespace {
 constexpr int max_tabulated_ranks = 256;
 
 /// `chosen` is the rank that the pattern singles out.
-bool has_traffic(TrafficPattern rows, int sender, int receiver, int chosen, std::uint64_t noise) {
-  switch (rows) {
+bool has_traffic(TrafficPattern pattern, int sender, int receiver, int chosen, std::uint64_t noise) {
+  switch (pattern) {
     case TrafficPattern::ragged:
     case TrafficPattern::even: return true;
     case TrafficPattern::sparse: return noise % 2 == 0;
@@ -36,16 +36,16 @@ std::uint64_t bytes_per_count(const CallSpec& call) {
 
 }  // namespace
 
-std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern rows, std::uint64_t multiple,
+std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern pattern, std::uint64_t multiple,
                                             const CallSelection& selection) {
   const auto ranks = static_cast<std::uint64_t>(call.ranks);
   if (selection.matrix) return selection.matrix_traffic(call.ranks);
   if (call.spread != 1 || call.ranks > max_tabulated_ranks) {
-    const double spread = call.spread == 1 && rows == TrafficPattern::even ? 0 : call.spread;
+    const double spread = call.spread == 1 && pattern == TrafficPattern::even ? 0 : call.spread;
     return std::make_shared<Traffic>(Traffic::generated(call.ranks, size_of(call), spread));
   }
 
-  const std::uint64_t key = mix(mix(selection.seed, call.count), static_cast<std::uint64_t>(rows));
+  const std::uint64_t key = mix(mix(selection.seed, call.count), static_cast<std::uint64_t>(pattern));
   const auto chosen = static_cast<int>(key % ranks);
   const std::uint64_t units = call.count / multiple;
   std::vector<std::uint64_t> bytes;
@@ -53,9 +53,9 @@ std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern
     for (int receiver = 0; receiver < call.ranks; ++receiver) {
       const std::uint64_t noise = mix(key, bytes.size());
       const bool is_full =
-          rows == TrafficPattern::even || units == 0 || (sender == chosen && receiver == (chosen + 1) % call.ranks);
+          pattern == TrafficPattern::even || units == 0 || (sender == chosen && receiver == (chosen + 1) % call.ranks);
       const std::uint64_t count = is_full ? call.count : (1 + (noise >> 1U) % units) * multiple;
-      bytes.push_back(has_traffic(rows, sender, receiver, chosen, noise) ? count * call.element_bytes() : 0);
+      bytes.push_back(has_traffic(pattern, sender, receiver, chosen, noise) ? count * call.element_bytes() : 0);
     }
   }
   return std::make_shared<Traffic>(Traffic::from_table(call.ranks, std::move(bytes)));
@@ -158,7 +158,7 @@ CallSpec CaseGenerator::compose(CallSpec call, const CaseRequest& request) const
   const int next_root = static_cast<int>(plan_.size() % static_cast<std::size_t>(ranks()));
   if (call.collective->rooted) call.root = request.root.value_or(next_root);
   call.scalar_on_device = call.op == COLLRUN_OP_MULSUM && request.scalar_on_device;
-  call.gap = call.collective->has_traffic && request.scattered ? 1 : 0;
+  call.gap = call.collective->has_traffic && request.scattered ? 1 : 0;  // Its length is set below.
   for (const auto& [key, values] : selection_.values) {
     const Axis& axis = axis_of(key);
     if (axis.in_trials != InTrials::filtered && !selection_.allows(call, axis)) axis.values.set(call, values.front());

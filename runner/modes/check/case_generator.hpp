@@ -20,8 +20,8 @@ enum class TrafficPattern : std::uint8_t {
 };
 
 /// No pair has more than the call's `count` elements, and each has a multiple of `multiple`. A matrix or a spread in
-/// the selection takes the place of `rows`.
-std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern rows, std::uint64_t multiple,
+/// the selection takes the place of `pattern`.
+std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern pattern, std::uint64_t multiple,
                                             const CallSelection& selection);
 
 using Calls = std::vector<CallSpec>;

@@ -105,7 +105,7 @@ class PerfSweep {
     pool_.each_rank(*one.kernel, [&](RankBuffers& buffers, RankInstance& instance) {
       Rank& rank = buffers.rank();
       RankLoops loops(options_, plan_, *one.kernel, buffers, instance, world_.watchdog(), [&] {
-        if (options_.split && rank.thread == 0) job_.barrier();
+        if (options_.split && rank.thread == 0) all_processes_.barrier();
         rank.barrier();
       });
       job(loops, rank);
@@ -135,7 +135,7 @@ class PerfSweep {
   /// Of every rank of every group.
   std::vector<RankFinding> measure(const PerfCall& one, std::uint64_t bytes) {
     const auto members = static_cast<std::size_t>(world_.team().process_size);
-    std::vector<RankFinding> findings(members * static_cast<std::size_t>(job_.count()));
+    std::vector<RankFinding> findings(members * static_cast<std::size_t>(all_processes_.count()));
     const std::uint64_t number = measured_++;
     const Algorithm& algorithm = one.kernel->algorithm();
     if (one.checked && is_weakly_checked(one.call, algorithm.table.error_bound)) {
@@ -143,7 +143,7 @@ class PerfSweep {
                                     type_name(one.call.type), op_name(one.call.op)));
     }
     each_rank("running", one, bytes, [&](RankLoops& loops, Rank& rank) {
-      RankFinding& mine = findings[members * static_cast<std::size_t>(job_.index()) + rank.slot()];
+      RankFinding& mine = findings[members * static_cast<std::size_t>(all_processes_.index()) + rank.slot()];
       mine.times = loops.time(one.call, one.checked ? std::optional(mix(pool_.secret_key(), number)) : std::nullopt);
       if (!one.checked) return;
       const WrongData found = find_wrong_data(loops, rank, one.call, number, mine.times.seconds);
@@ -152,7 +152,7 @@ class PerfSweep {
       if (std::exchange(has_warned_of_wrong_data_, true)) return;
       world_.log().warn(fmt::format("the first wrong result is at {} bytes:\n{}", bytes, found.text));
     });
-    job_.all_gather(findings.data(), members * sizeof(RankFinding));
+    all_processes_.all_gather(findings.data(), members * sizeof(RankFinding));
     return findings;
   }
 
@@ -173,7 +173,7 @@ class PerfSweep {
           options_.cpu_time != 0 ? average_seconds(findings, &LoopTimes::queueing_seconds, options_) : seconds;
       row.halves[in_place ? 1 : 0] = {1e6 * shown_seconds, bandwidth, bandwidth * collective.bus_factor(shown.ranks),
                                       one.checked ? std::optional(wrong) : std::nullopt};
-      if (collective.has_traffic && options_.per_rank && job_.index() == 0) {
+      if (collective.has_traffic && options_.per_rank && all_processes_.index() == 0) {
         row.summary += traffic_summary(shown, pool_.session.selection.calls, seconds);
       }
     }
@@ -186,7 +186,7 @@ class PerfSweep {
   const Send<PerfRecord>& send_;
   Pool pool_;
   World& world_ = pool_.world;
-  Processes& job_ = pool_.session.job.all_processes();
+  Processes& all_processes_ = pool_.session.job.all_processes();
   std::set<const Algorithm*> readied_;
   std::uint64_t measured_ = 0;
   bool has_warned_of_wrong_data_ = false;

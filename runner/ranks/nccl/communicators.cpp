@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "base/text.hpp"
-#include "ranks/cuda_handles.hpp"
+#include "ranks/cuda/handles.hpp"
 #include "ranks/nccl.hpp"
 #include "ranks/nccl/library.hpp"
 #include "ranks/nccl/window_pointers.hpp"
@@ -118,18 +118,18 @@ NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Pro
   if (processes.index() == 0) check_nccl(COLLRUN_NCCL(ncclGetUniqueId)(&id), "starting");
   processes.broadcast(&id, sizeof id);
 
-  const auto gpu_of = [&](std::size_t member) {
-    return topology.devices[static_cast<std::size_t>(first_rank) + member].index;
+  const auto gpu_of = [&](std::size_t thread) {
+    return topology.devices[static_cast<std::size_t>(first_rank) + thread].index;
   };
   std::vector<ncclComm_t> created(static_cast<std::size_t>(topology.process_size));
   const std::size_t share = created.size() / static_cast<std::size_t>(starters);
   const auto create_share = [&](std::size_t first) {
     check_nccl(COLLRUN_NCCL(ncclGroupStart)(), "starting");
-    for (std::size_t member = first; member < first + share; ++member) {
+    for (std::size_t thread = first; thread < first + share; ++thread) {
       ncclConfig_t own = config;
-      check_cuda(cudaSetDevice(gpu_of(member)), "opening a GPU");
-      check_nccl(COLLRUN_NCCL(ncclCommInitRankConfig)(&created[member], topology.size(), id,
-                                                      first_rank + static_cast<int>(member), &own),
+      check_cuda(cudaSetDevice(gpu_of(thread)), "opening a GPU");
+      check_nccl(COLLRUN_NCCL(ncclCommInitRankConfig)(&created[thread], topology.size(), id,
+                                                      first_rank + static_cast<int>(thread), &own),
                  "creating a communicator");
     }
     return COLLRUN_NCCL(ncclGroupEnd)();

@@ -2,7 +2,7 @@
 
 #include <nccl_device.h>
 
-#include "ranks/cuda_handles.hpp"
+#include "ranks/cuda/handles.hpp"
 #include "ranks/nccl/library.hpp"
 
 namespace collrun::runner {

@@ -111,10 +111,11 @@ void plan_alignment(CaseGenerator& cases) {
   }
 }
 
-void add_rows(CaseGenerator& cases, const CallSpec& kind, std::uint64_t count) {
-  for (auto rows = static_cast<int>(TrafficPattern::ragged); rows <= static_cast<int>(TrafficPattern::none); ++rows) {
+void add_traffic_patterns(CaseGenerator& cases, const CallSpec& kind, std::uint64_t count) {
+  for (auto pattern = static_cast<int>(TrafficPattern::ragged); pattern <= static_cast<int>(TrafficPattern::none);
+       ++pattern) {
     for (const bool scattered : {false, true}) {
-      cases.add(kind, {.count = count, .traffic = static_cast<TrafficPattern>(rows), .scattered = scattered});
+      cases.add(kind, {.count = count, .traffic = static_cast<TrafficPattern>(pattern), .scattered = scattered});
     }
   }
 }
@@ -131,7 +132,7 @@ void plan_placement(CaseGenerator& cases) {
       cases.add(first, {.count = count, .root = root});
       if (!first.in_place) cases.add(first, {.count = count, .in_place = true, .root = root});
     }
-    if (first.collective->has_traffic) add_rows(cases, first, count);
+    if (first.collective->has_traffic) add_traffic_patterns(cases, first, count);
   }
   for (const CallSpec& kind : is_brief(cases) ? cases.kinds_by_width() : cases.kinds()) {
     for (const std::uint64_t count : cases.counts_for(kind, {3000})) {

@@ -8,16 +8,10 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/failure.hpp"
-
 namespace collrun::runner {
 
 /// `doing` completes "CUDA failed while ...".
-inline void check_cuda(cudaError_t status, std::string_view doing) {
-  if (status == cudaSuccess) return;
-  const std::string cause = std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + ").";
-  throw Failure(Exit::cuda, "CUDA failed while " + std::string(doing) + ": " + cause);
-}
+void check_cuda(cudaError_t status, std::string_view doing);
 
 /// A failure ends the worker, and freeing could wait for ever for a kernel that spins. So it frees nothing then.
 template <auto Destroy>
