@@ -1,10 +1,11 @@
 #include "base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string.hpp>
 #include <boost/locale/utf.hpp>
 
 namespace collrun::runner {
@@ -63,26 +64,15 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view part, std::string_view replacement) {
-  std::string replaced;
-  for (std::size_t at = 0; (at = text.find(part)) != std::string_view::npos; text.remove_prefix(at + part.size())) {
-    replaced.append(text.substr(0, at)).append(replacement);
-  }
-  return replaced.append(text);
+  return boost::algorithm::replace_all_copy(std::string(text), part, replacement);
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  return lowered;
+  return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 bool is_name(std::string_view text) {

@@ -36,8 +36,7 @@ void* shifted(void* pointer, std::uint64_t offset) {
   return pointer == nullptr ? nullptr : static_cast<std::byte*>(pointer) + offset;
 }
 
-}  // namespace
-
+/// What the algorithm is told of the call.
 collrun_shape shape_of(const CallSpec& call, const Algorithm& algorithm) {
   const std::uint64_t element_bytes = call.element_bytes();
   const bool has_traffic = call.collective->has_traffic;
@@ -57,6 +56,8 @@ collrun_shape shape_of(const CallSpec& call, const Algorithm& algorithm) {
           .scalar_place = call.op == COLLRUN_OP_MULSUM ? scalar_place : COLLRUN_SCALAR_NONE,
           .captured = call.graph && algorithm.device == COLLRUN_DEVICE_CUDA ? 1U : 0U};
 }
+
+}  // namespace
 
 Support ask_support(const CallSpec& call, const Variant& variant, const collrun_team& team) {
   const Algorithm& algorithm = variant.algorithm();

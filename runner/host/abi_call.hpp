@@ -6,9 +6,6 @@
 
 namespace collrun::runner {
 
-/// What the algorithm is told of the call.
-collrun_shape shape_of(const CallSpec& call, const Algorithm& algorithm);
-
 struct Support {
   bool is_supported = false;
   std::string text;  ///< The reason for a no. For a yes, the path that the algorithm will take, if it says.

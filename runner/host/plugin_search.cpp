@@ -24,14 +24,6 @@ fs::path absolute_file(const fs::path& path) {
   return error ? whole : folder / whole.filename();
 }
 
-}  // namespace
-
-std::string plugin_name_of(const fs::path& file) {
-  std::string name = file.filename();
-  if (name.ends_with(".so")) name.resize(name.size() - 3);
-  return name.starts_with("lib") ? name.substr(3) : name;
-}
-
 std::vector<fs::path> plugin_folders() {
   std::vector<fs::path> folders;
   for (const std::string& folder : split(environment_value("COLLRUN_PLUGIN_PATH"), ':')) {
@@ -39,6 +31,14 @@ std::vector<fs::path> plugin_folders() {
   }
   folders.push_back(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "collrun");
   return folders;
+}
+
+}  // namespace
+
+std::string plugin_name_of(const fs::path& file) {
+  std::string name = file.filename();
+  if (name.ends_with(".so")) name.resize(name.size() - 3);
+  return name.starts_with("lib") ? name.substr(3) : name;
 }
 
 fs::path locate_plugin(const std::string& given) {

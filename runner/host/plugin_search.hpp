@@ -10,9 +10,6 @@ namespace collrun::runner {
 /// The file's name without lib and .so.
 std::string plugin_name_of(const std::filesystem::path& file);
 
-/// The folders of COLLRUN_PLUGIN_PATH, then this program's own lib/collrun.
-std::vector<std::filesystem::path> plugin_folders();
-
 /// The absolute path that `--plugin given` means.
 std::filesystem::path locate_plugin(const std::string& given);
 

@@ -22,7 +22,7 @@ void read_row(const JsonValue& entry, CaseResult& result) {
   const auto unit = time_units_per_second.find(entry.text("time_unit"));
   if (unit == time_units_per_second.end()) entry.refuse("has no \"time_unit\" of ns, us, ms or s");
   Row& row = result.rows.emplace_back(Row{.aggregate = entry.text("aggregate_name"),
-                                          .time = entry.number("real_time") / unit->second,
+                                          .time = entry.number("real_time") * (1 / unit->second),
                                           .counters = {{"busbw_GBps", entry.number("busbw_GBps")}}});
   if (row.aggregate.empty()) return;
   const double repetitions = entry.number(entry.has("repetitions") ? "repetitions" : "iterations");

@@ -4,7 +4,7 @@
 
 namespace collrun::runner {
 
-int run_mode(Mode& mode, Supervision supervision) {
+int run_mode(Mode&& mode, Supervision supervision) {
   supervision.checkpoint = [&] {
     for (const Delivery& delivery : mode.interim_files()) delivery.file.write_interim(delivery.text);
   };

@@ -33,7 +33,7 @@ class Mode {
   virtual int exit_status(const Outcome& outcome) = 0;
 };
 
-int run_mode(Mode& mode, Supervision supervision);
+int run_mode(Mode&& mode, Supervision supervision);
 
 /// How a worker sends the records of its mode. `Record` is a variant of structs.
 template <class Record>

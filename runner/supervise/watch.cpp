@@ -71,7 +71,7 @@ class WorkerWatch {
       if (!message) continue;  // A plugin can write to any descriptor of its process.
       // A stuck plugin that keeps logging is still stuck.
       if (!std::holds_alternative<LogLine>(*message)) quiet_seconds_ = 0;
-      std::visit([this](const auto& kind) { handle(kind); }, *message);
+      std::visit([this](const auto& kind) { this->handle(kind); }, *message);
     }
     is_gone_ = channel.has_ended() || (was_dead && was_idle_);
   }

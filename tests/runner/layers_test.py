@@ -1,4 +1,4 @@
-"""The runner's layers: a folder includes only those below it, and each is a library of its own."""
+"""The runner's layers: a folder includes only those before it, and each is a library of its own."""
 
 import os
 import re
@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 RUNNER = Path(__file__).resolve().parents[2] / "runner"
-LAYERS = re.findall(r"set\(COLLRUN_LAYERS (.*)\)", (RUNNER / "layers.cmake").read_text())[0].split()
+LAYERS: list[str] = re.findall(r"set\(COLLRUN_LAYERS (.*)\)", (RUNNER / "layers.cmake").read_text())[0].split()
 # The folders in these are libraries of their own, and none includes another.
 DIVIDED = {"backends", "modes", "analysis"}
 

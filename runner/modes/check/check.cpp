@@ -83,8 +83,7 @@ class CheckMode final : public Mode {
 }  // namespace
 
 int check_algorithms(const CheckPlan& plan, const CheckOutput& output, const Supervision& supervision) {
-  CheckMode mode(plan, output);
-  return run_mode(mode, supervision);
+  return run_mode(CheckMode(plan, output), supervision);
 }
 
 }  // namespace collrun::runner

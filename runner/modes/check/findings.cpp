@@ -16,7 +16,7 @@ CheckedAlgorithm& Findings::algorithm(const std::string& name) {
 }
 
 void Findings::receive(const CheckRecord& record) {
-  std::visit([this](const auto& kind) { take(kind); }, record);
+  std::visit([this](const auto& kind) { this->take(kind); }, record);
 }
 
 void Findings::take(const AlgorithmsListed& listed) {

@@ -93,6 +93,16 @@ void judge_segment(const Values& values, const Rules& rules, const Received& rec
   }
 }
 
+std::string inputs_text(const Reduction& reduction, const std::vector<Term>& terms) {
+  constexpr std::size_t max_shown = 8;
+  std::vector<std::string> inputs;
+  for (const Term& term : std::span(terms).first(std::min(terms.size(), max_shown))) {
+    inputs.push_back(value_text(reduction.format, term.bits) +
+                     (reduction.op == COLLRUN_OP_MULSUM ? fmt::format(" * {}", term.scalar) : ""));
+  }
+  return join(inputs, ", ") + (terms.size() > max_shown ? ", ..." : "");
+}
+
 }  // namespace
 
 Received::Received(TrialContext& trial, PlannedCall& call, const Values& values, int late)
@@ -122,16 +132,6 @@ std::uint64_t Received::operator[](std::uint64_t at) const {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &bytes_[at * element_bytes_], element_bytes_);
   return bits;
-}
-
-std::string inputs_text(const Reduction& reduction, const std::vector<Term>& terms) {
-  constexpr std::size_t max_shown = 8;
-  std::vector<std::string> inputs;
-  for (const Term& term : std::span(terms).first(std::min(terms.size(), max_shown))) {
-    inputs.push_back(value_text(reduction.format, term.bits) +
-                     (reduction.op == COLLRUN_OP_MULSUM ? fmt::format(" * {}", term.scalar) : ""));
-  }
-  return join(inputs, ", ") + (terms.size() > max_shown ? ", ..." : "");
 }
 
 double judge(TrialContext& trial, const CallSpec& call, const Values& values, const Received& received) {

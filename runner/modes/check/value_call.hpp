@@ -32,7 +32,4 @@ class Received {
 /// worst error of any rank, as a share of its bound.
 double judge(TrialContext& trial, const CallSpec& call, const Values& values, const Received& received);
 
-/// The entry's inputs, by rank.
-std::string inputs_text(const Reduction& reduction, const std::vector<Term>& terms);
-
 }  // namespace collrun::runner

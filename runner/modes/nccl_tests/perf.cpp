@@ -56,8 +56,7 @@ class PerfMode final : public Mode {
 }  // namespace
 
 int run_perf(const PerfCommand& command, const Supervision& supervision) {
-  PerfMode mode(command);
-  return run_mode(mode, supervision);
+  return run_mode(PerfMode(command), supervision);
 }
 
 }  // namespace collrun::runner

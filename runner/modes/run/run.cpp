@@ -22,7 +22,7 @@ class RunMode final : public Mode {
   }
 
   void receive(const ModeRecord& record) override {
-    if (const auto typed = unpack<RunRecord>(record)) std::visit([this](const auto& kind) { add(kind); }, *typed);
+    if (const auto typed = unpack<RunRecord>(record)) std::visit([this](const auto& kind) { this->add(kind); }, *typed);
   }
 
   [[nodiscard]] std::vector<Delivery> interim_files() const override {
@@ -143,8 +143,7 @@ class RunMode final : public Mode {
 }  // namespace
 
 int run_cases(const RunPlan& plan, const RunOutput& output, const Supervision& supervision) {
-  RunMode mode(plan, output);
-  return run_mode(mode, supervision);
+  return run_mode(RunMode(plan, output), supervision);
 }
 
 }  // namespace collrun::runner

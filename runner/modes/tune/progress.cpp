@@ -6,7 +6,7 @@
 namespace collrun::runner {
 
 void TuningProgress::receive(const TuneRecord& record) {
-  std::visit([this](const auto& kind) { take(kind); }, record);
+  std::visit([this](const auto& kind) { this->take(kind); }, record);
 }
 
 void TuningProgress::take(const TuningCallBegan& began) {

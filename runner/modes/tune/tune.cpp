@@ -89,8 +89,7 @@ class TuneMode final : public Mode {
 }  // namespace
 
 int tune_calls(const TunePlan& plan, const std::optional<OutputFile>& file, const Supervision& supervision) {
-  TuneMode mode(plan, file);
-  return run_mode(mode, supervision);
+  return run_mode(TuneMode(plan, file), supervision);
 }
 
 }  // namespace collrun::runner
