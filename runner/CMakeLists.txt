@@ -1,4 +1,4 @@
-find_package(benchmark 1.7.1 REQUIRED)
+find_package(benchmark 1.6.1 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -9,8 +9,7 @@ include(layers.cmake)
 # A toolkit's sources are in a folder named for it, where absent.cpp stands in for them in a build that lacks it.
 set(toolkit_libraries_CUDA CUDA::cudart_static)
 set(toolkit_libraries_NCCL NCCL::headers)
-set(toolkit_libraries_MPI MPI::MPI_CXX)
-foreach(toolkit CUDA NCCL MPI)
+foreach(toolkit CUDA NCCL)
   string(TOLOWER ${toolkit} folder)
   if(COLLRUN_HAS_${toolkit})
     list(APPEND unused "/${folder}/absent")
@@ -30,7 +29,7 @@ collrun_add_layer(spec USES base)
 collrun_add_layer(host USES spec LIBRARIES ${CMAKE_DL_LIBS})
 collrun_add_layer(results USES host)
 collrun_add_layer(supervise USES host LIBRARIES Threads::Threads)
-collrun_add_layer(ranks USES supervise LIBRARIES ${toolkit_libraries} LEAVE_OUT ${unused})
+collrun_add_layer(ranks USES supervise LIBRARIES ${toolkit_libraries} LEAVE_OUT "${unused}|/mpi/")
 collrun_add_layer(verify USES ranks)
 collrun_add_layer(backends/cpu USES verify)
 collrun_add_layer(backends/cuda USES verify LIBRARIES ${toolkit_libraries} LEAVE_OUT ${unused})
@@ -50,7 +49,10 @@ include(analysis/html/embed.cmake)
 
 add_executable(collrun cli/main.cpp)
 target_link_libraries(collrun PRIVATE collrun_cli)
-set_target_properties(collrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COLLRUN_PROGRAM_DIR}")
+set_target_properties(collrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COLLRUN_PROGRAM_DIR}"
+                      INSTALL_RPATH "$ORIGIN/../libexec/collrun")
+# NCCL looks for these in the program: see ranks/nccl_profiler.cpp.
+target_link_options(collrun PRIVATE "LINKER:--export-dynamic-symbol=ncclProfiler_v5,--export-dynamic-symbol=ncclProfiler_v7")
 if(COLLRUN_HAS_NCCL)
   # NCCL is loaded at its first use, and looked for first where it was found.
   cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
@@ -60,6 +62,19 @@ if(COLLRUN_HAS_NCCL)
   endif()
 endif()
 install(TARGETS collrun RUNTIME DESTINATION bin)
+
+if(COLLRUN_HAS_MPI)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS ranks/mpi/*.cpp)
+  add_library(collrun_mpi MODULE ${mpi_sources})
+  target_link_libraries(collrun_mpi PRIVATE collrun_supervise MPI::MPI_CXX)
+  target_compile_options(collrun_mpi PRIVATE "$<$<CONFIG:Release>:-O1>")
+  target_link_options(collrun_mpi PRIVATE "LINKER:-z,defs"
+                      "SHELL:-Xlinker \"--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ranks/mpi/exports.map\"")
+  set_target_properties(collrun_mpi PROPERTIES PREFIX "" OUTPUT_NAME mpi INSTALL_RPATH "$ORIGIN"
+                        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/collrun")
+  add_dependencies(collrun collrun_mpi)
+  install(TARGETS collrun_mpi LIBRARY DESTINATION libexec/collrun)
+endif()
 
 # Each file in spec/collectives is a collective. Under the name of its nccl-tests program, collrun stands in for that.
 file(GLOB collective_files CONFIGURE_DEPENDS spec/collectives/*.cpp)

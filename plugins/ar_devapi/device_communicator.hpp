@@ -9,19 +9,13 @@
 #include <cstdint>
 #include <string>
 
+#include "ar_devapi/versions.hpp"
 #include "collrun/support/abort_word.hpp"
 #include "support/nccl_calls.hpp"
 
 namespace collrun::ar_devapi {
 
-/// The layouts of ncclDevComm and of a window are compiled into the kernels, and change even between patch releases.
-/// Empty if the library is the one that this plugin was built for.
-inline std::string why_not_this_nccl() {
-  const int loaded = support::loaded_nccl_version();
-  if (loaded == NCCL_VERSION_CODE) return {};
-  return "it was built for the device API of NCCL " + support::nccl_version_text(NCCL_VERSION_CODE) + ", and NCCL " +
-         support::nccl_version_text(loaded) + " is loaded. Rebuild it with NCCL_ROOT set to that one";
-}
+inline std::string why_not_this_nccl() { return why_not_this_nccl(NCCL_VERSION_CODE, support::loaded_nccl_version()); }
 
 class DeviceCommunicator {
  public:
@@ -30,7 +24,8 @@ class DeviceCommunicator {
       : team_(&setup.team), host_communicator_(support::nccl_communicator(setup.host)) {
     if (const std::string reason = why_not_this_nccl(); !reason.empty()) throw Error(COLLRUN_DECLINED, reason);
     support::require_nccl_windows(setup);
-    if (const int peers = ncclTeamLsa(host_communicator_).nRanks; peers != setup.team.size) {
+    const auto lsa_team = support::later_nccl_function<ncclTeam_t(ncclComm_t)>("ncclTeamLsa");
+    if (const int peers = lsa_team(host_communicator_).nRanks; peers != setup.team.size) {
       throw Error(COLLRUN_DECLINED, "NCCL's LSA team holds " + std::to_string(peers) + " of the " +
                                         std::to_string(setup.team.size) + " ranks. Use ar_hier across nodes");
     }
@@ -42,11 +37,14 @@ class DeviceCommunicator {
 #endif
     requirements.lsaBarrierCount = blocks;
     requirements.lsaMultimem = multimem;
-    const ncclResult_t result = ncclDevCommCreate(host_communicator_, &requirements, &communicator_);
-    // NCCL 2.28.3 hands out windows even without symmetric memory, and only says so here.
-    if (result == ncclInvalidUsage) {
-      throw Error(COLLRUN_DECLINED,
-                  std::string("NCCL has no device API for these ranks: ") + ncclGetLastError(nullptr));
+    const auto create = support::later_nccl_function<decltype(ncclDevCommCreate)>("ncclDevCommCreate");
+    const ncclResult_t result = create(host_communicator_, &requirements, &communicator_);
+    // NCCL 2.28.3 hands out windows even without symmetric memory, and only says so here. So does a library that can no
+    // longer serve these headers.
+    if (result == ncclInvalidUsage || result == ncclInvalidArgument) {
+      throw Error(COLLRUN_DECLINED, "NCCL " + support::nccl_version_text(support::loaded_nccl_version()) +
+                                        " refuses the device API of " + support::nccl_version_text(NCCL_VERSION_CODE) +
+                                        " for these ranks: " + ncclGetLastError(nullptr));
     }
     support::check_nccl(result, "ncclDevCommCreate");
   }
@@ -54,9 +52,12 @@ class DeviceCommunicator {
   DeviceCommunicator(const DeviceCommunicator&) = delete;
   DeviceCommunicator& operator=(const DeviceCommunicator&) = delete;
 
-  /// After an abort there is nothing to destroy: the device communicator goes with the host's communicator.
+  /// One that is not destroyed goes with the host's communicator. That is safer after an abort, and before NCCL 2.30.7,
+  /// which may drop one of the host's windows with it: NCCL's own collectives would then take slower kernels.
   ~DeviceCommunicator() {
-    if (!support::is_aborted(*team_)) ncclDevCommDestroy(host_communicator_, &communicator_);
+    if (support::is_aborted(*team_) || version_ < NCCL_VERSION(2, 30, 7)) return;
+    support::later_nccl_function<decltype(ncclDevCommDestroy)>("ncclDevCommDestroy")(host_communicator_,
+                                                                                     &communicator_);
   }
 
   /// The copy to pass to a kernel.
@@ -73,6 +74,7 @@ class DeviceCommunicator {
 
   const collrun_team* team_;
   ncclComm_t host_communicator_;
+  int version_ = support::loaded_nccl_version();
   ncclDevComm communicator_{};
 };
 

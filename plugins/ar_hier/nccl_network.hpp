@@ -12,7 +12,7 @@
 
 namespace collrun::ar_hier {
 
-/// It uses the host's communicator, not a split of it, so the host's abort ends its waits.
+/// NCCL's waits do not poll the abort word, so on a timeout they end with the process.
 class NcclNetwork {
  public:
   NcclNetwork(const Setup& setup, const Nodes& /*nodes*/) : communicator_(support::nccl_communicator(setup.host)) {}

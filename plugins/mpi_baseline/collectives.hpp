@@ -105,6 +105,42 @@ inline void allgather(const collrun_call& call, Rank& rank) {
                      "MPI_Allgather");
 }
 
+inline void gather(const collrun_call& call, Rank& rank) {
+  MPI_Datatype type = mpi_type_of_width(call.shape->element_bytes);
+  const auto count = static_cast<int>(call.shape->count);
+  const bool stays = call.shape->in_place != 0 && rank.index == call.shape->root;
+  support::check_mpi(MPI_Gather(stays ? MPI_IN_PLACE : call.send->local, count, type, call.receive->local, count, type,
+                                call.shape->root, rank.communicator),
+                     "MPI_Gather");
+}
+
+inline void scatter(const collrun_call& call, Rank& rank) {
+  MPI_Datatype type = mpi_type_of_width(call.shape->element_bytes);
+  const auto count = static_cast<int>(call.shape->count);
+  const bool stays = call.shape->in_place != 0 && rank.index == call.shape->root;
+  support::check_mpi(MPI_Scatter(call.send->local, count, type, stays ? MPI_IN_PLACE : call.receive->local, count, type,
+                                 call.shape->root, rank.communicator),
+                     "MPI_Scatter");
+}
+
+/// In each round, a rank swaps all the blocks that it has so far with the rank whose number differs in one bit.
+inline void hypercube(const collrun_call& call, Rank& rank) {
+  MPI_Datatype type = mpi_type_of_width(call.shape->element_bytes);
+  const std::uint64_t bytes = call.shape->count * call.shape->element_bytes;
+  const auto block = [&](int index) {
+    return static_cast<std::byte*>(call.receive->local) + static_cast<std::uint64_t>(index) * bytes;
+  };
+  if (call.shape->in_place == 0) rank.copy(block(rank.index), call.send->local, bytes, call.stream);
+  for (int held = 1; held < rank.count; held *= 2) {
+    const int partner = rank.index ^ held;
+    const int count = held * static_cast<int>(call.shape->count);
+    support::check_mpi(
+        MPI_Sendrecv(block(rank.index / held * held), count, type, partner, 0, block(partner / held * held), count,
+                     type, partner, 0, rank.communicator, MPI_STATUS_IGNORE),
+        "MPI_Sendrecv");
+  }
+}
+
 inline void alltoall(const collrun_call& call, Rank& rank) {
   MPI_Datatype type = mpi_type_of_width(call.shape->element_bytes);
   const auto count = static_cast<int>(call.shape->count);
@@ -140,7 +176,7 @@ struct Collective {
   bool chunked = false;  ///< If not, a whole buffer must have at most max_count elements.
 };
 
-inline constexpr std::array<Collective, 8> collectives{{
+inline constexpr std::array<Collective, 11> collectives{{
     {.name = COLLRUN_ALLREDUCE, .run = allreduce, .reduces = true, .in_place = true, .chunked = true},
     {.name = COLLRUN_REDUCE, .run = reduce, .reduces = true, .in_place = true, .chunked = true},
     {.name = COLLRUN_REDUCESCATTER, .run = reducescatter, .reduces = true, .in_place = true},
@@ -149,6 +185,9 @@ inline constexpr std::array<Collective, 8> collectives{{
     {.name = COLLRUN_BROADCAST, .run = broadcast, .in_place = true, .chunked = true},
     {.name = COLLRUN_ALLTOALL, .run = alltoall},
     {.name = COLLRUN_SENDRECV, .run = sendrecv, .chunked = true},
+    {.name = COLLRUN_GATHER, .run = gather, .in_place = true},
+    {.name = COLLRUN_SCATTER, .run = scatter, .in_place = true},
+    {.name = COLLRUN_HYPERCUBE, .run = hypercube, .in_place = true},
 }};
 
 }  // namespace collrun::mpi_baseline

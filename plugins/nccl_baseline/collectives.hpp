@@ -10,19 +10,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "collrun/support/cuda_calls.hpp"
+#include "nccl_baseline/blocks.hpp"
 #include "nccl_baseline/reduction.hpp"
 #include "support/nccl_calls.hpp"
 
 namespace collrun::nccl_baseline {
-
-struct Rank {
-  ncclComm_t communicator;
-  int index;
-  int count;
-};
-
-inline cudaStream_t stream_of(const collrun_call& call) { return static_cast<cudaStream_t>(call.stream); }
-inline std::size_t bytes_of(const collrun_call& call) { return call.shape->count * call.shape->element_bytes; }
 
 inline void allreduce(const collrun_call& call, const Rank& rank) {
   const Reduction reduction(call, rank.communicator);
@@ -57,12 +50,6 @@ inline void broadcast(const collrun_call& call, const Rank& rank) {
                       "ncclBroadcast");
 }
 
-inline void alltoall(const collrun_call& call, const Rank& rank) {
-  support::check_nccl(
-      ncclAlltoAll(call.send->local, call.receive->local, bytes_of(call), ncclInt8, rank.communicator, stream_of(call)),
-      "ncclAlltoAll");
-}
-
 /// Both ends know when a message is empty, so neither posts it.
 inline void send_to(int peer, std::uint64_t first, std::uint64_t count, const collrun_call& call, const Rank& rank) {
   if (count == 0) return;
@@ -90,6 +77,20 @@ inline void alltoallv(const collrun_call& call, const Rank& rank) {
   });
 }
 
+inline void send_and_receive_blocks(BlockRule rule, const collrun_call& call, const Rank& rank) {
+  const std::uint64_t count = call.shape->count;
+  support::in_nccl_group([&] {
+    for (int peer = 0; peer < rank.count; ++peer) {
+      if (const auto block = rule({rank.index, peer, call.shape->root, rank.count})) {
+        send_to(peer, static_cast<std::uint64_t>(block->from) * count, count, call, rank);
+      }
+      if (const auto block = rule({peer, rank.index, call.shape->root, rank.count})) {
+        receive_from(peer, static_cast<std::uint64_t>(block->to) * count, count, call, rank);
+      }
+    }
+  });
+}
+
 inline void sendrecv(const collrun_call& call, const Rank& rank) {
   support::in_nccl_group([&] {
     send_to((rank.index + 1) % rank.count, 0, call.shape->count, call, rank);
@@ -97,24 +98,79 @@ inline void sendrecv(const collrun_call& call, const Rank& rank) {
   });
 }
 
+// NCCL has calls for the next three from 2.28.
+
+inline void alltoall(const collrun_call& call, const Rank& rank) {
+  using Call = ncclResult_t(const void*, void*, std::size_t, ncclDataType_t, ncclComm_t, cudaStream_t);
+  static Call* const native = support::later_nccl_function<Call>("ncclAlltoAll");
+  if (native == nullptr) return send_and_receive_blocks(alltoall_block, call, rank);
+  support::check_nccl(
+      native(call.send->local, call.receive->local, bytes_of(call), ncclInt8, rank.communicator, stream_of(call)),
+      "ncclAlltoAll");
+}
+
+template <BlockRule rule>
+void gather_or_scatter(const char* name, const collrun_call& call, const Rank& rank) {
+  using Call = decltype(ncclBroadcast);
+  static Call* const native = support::later_nccl_function<Call>(name);
+  if (native == nullptr) return send_and_receive_blocks(rule, call, rank);
+  support::check_nccl(native(call.send->local, call.receive->local, bytes_of(call), ncclInt8, call.shape->root,
+                             rank.communicator, stream_of(call)),
+                      name);
+}
+
+inline void gather(const collrun_call& call, const Rank& rank) {
+  gather_or_scatter<gather_block>("ncclGather", call, rank);
+}
+
+inline void scatter(const collrun_call& call, const Rank& rank) {
+  gather_or_scatter<scatter_block>("ncclScatter", call, rank);
+}
+
+/// In each round, a rank swaps all the blocks that it has so far with the rank whose number differs in one bit.
+inline void hypercube(const collrun_call& call, const Rank& rank) {
+  if (bytes_of(call) == 0) return;
+  if (call.shape->in_place == 0) {
+    support::check_cuda(cudaMemcpyAsync(block_at(*call.receive, rank.index, call), call.send->local, bytes_of(call),
+                                        cudaMemcpyDeviceToDevice, stream_of(call)),
+                        "copying a rank's own block");
+  }
+  for (int held = 1; held < rank.count; held *= 2) {
+    const int partner = rank.index ^ held;
+    const std::size_t bytes = static_cast<std::size_t>(held) * bytes_of(call);
+    support::in_nccl_group([&] {
+      support::check_nccl(ncclSend(block_at(*call.receive, rank.index / held * held, call), bytes, ncclInt8, partner,
+                                   rank.communicator, stream_of(call)),
+                          "ncclSend");
+      support::check_nccl(ncclRecv(block_at(*call.receive, partner / held * held, call), bytes, ncclInt8, partner,
+                                   rank.communicator, stream_of(call)),
+                          "ncclRecv");
+    });
+  }
+}
+
 struct Collective {
   const char* name;
   void (*enqueue)(const collrun_call&, const Rank&);
+  BlockRule blocks = nullptr;  ///< For one-sided calls.
   bool reduces = false;
   std::uint64_t promises = 0;  ///< Beyond those that all share.
 };
 
 // NCCL's choice of algorithm, and with it the order of a fold, changes with the size, and the order inside a switch is
 // not specified. Its default kernels round at every step. So equal bits on all ranks are all that can be promised.
-inline constexpr std::array<Collective, 8> collectives{{
-    {COLLRUN_ALLREDUCE, allreduce, true, COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS},
-    {COLLRUN_REDUCE, reduce, true},
-    {COLLRUN_REDUCESCATTER, reducescatter, true},
+inline constexpr std::array<Collective, 11> collectives{{
+    {COLLRUN_ALLREDUCE, allreduce, nullptr, true, COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS},
+    {COLLRUN_REDUCE, reduce, nullptr, true},
+    {COLLRUN_REDUCESCATTER, reducescatter, nullptr, true},
     {COLLRUN_ALLTOALLV, alltoallv},
-    {COLLRUN_ALLGATHER, allgather},
-    {COLLRUN_BROADCAST, broadcast},
-    {COLLRUN_ALLTOALL, alltoall},
-    {COLLRUN_SENDRECV, sendrecv},
+    {COLLRUN_ALLGATHER, allgather, allgather_block},
+    {COLLRUN_BROADCAST, broadcast, broadcast_block},
+    {COLLRUN_ALLTOALL, alltoall, alltoall_block},
+    {COLLRUN_SENDRECV, sendrecv, sendrecv_block},
+    {COLLRUN_GATHER, gather, gather_block},
+    {COLLRUN_SCATTER, scatter, scatter_block},
+    {COLLRUN_HYPERCUBE, hypercube},
 }};
 
 }  // namespace collrun::nccl_baseline

@@ -1,4 +1,4 @@
-// NCCL's own collectives, on the host's communicator. The host aborts that on a timeout, which ends NCCL's waits.
+// NCCL's own collectives, on the host's communicator. On a timeout, NCCL's waits end with the process.
 #include <collrun/extensions/nccl.h>
 #include <collrun/plugin.hpp>
 
@@ -7,10 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "collrun/support/abort_word.hpp"
 #include "nccl_baseline/collectives.hpp"
+#include "nccl_baseline/one_sided.hpp"
 #include "nccl_baseline/refusals.hpp"
 #include "support/nccl_calls.hpp"
 
@@ -33,9 +35,15 @@ class Baseline {
       : collective_(&collective_of(setup.description)),
         rank_{support::nccl_communicator(setup.host), setup.team.rank, setup.team.size} {}
 
-  void launch(const collrun_call& call) { collective_->enqueue(call, rank_); }
-  void group_begin() { support::check_nccl(ncclGroupStart(), "ncclGroupStart"); }
-  void group_end() { support::check_nccl(ncclGroupEnd(), "ncclGroupEnd"); }
+  void launch(const collrun_call& call) {
+    one_sided_ ? one_sided_->enqueue(call, rank_) : collective_->enqueue(call, rank_);
+  }
+  void group_begin() {
+    if (can_fuse()) support::check_nccl(ncclGroupStart(), "ncclGroupStart");
+  }
+  void group_end() {
+    if (can_fuse()) support::check_nccl(ncclGroupEnd(), "ncclGroupEnd");
+  }
 
  protected:
   static Support supports_call(const Query& query, bool in_windows) {
@@ -44,13 +52,21 @@ class Baseline {
     return supports_reduction(collective.name, query.team, query.shape, in_windows, support::loaded_nccl_version());
   }
 
- private:
   static const Collective& collective_of(const Description& description) {
     return collectives.at(static_cast<std::size_t>(description.variant));
   }
 
+  void use_one_sided_calls(const Setup& setup, int contexts) {
+    one_sided_.emplace(setup, collective_->blocks, contexts);
+  }
+
+ private:
+  /// A group runs its calls in any order, so it cannot hold steps that build on each other.
+  [[nodiscard]] bool can_fuse() const { return !one_sided_ && collective_->enqueue != hypercube; }
+
   const Collective* collective_;
   Rank rank_;
+  std::optional<OneSided> one_sided_;
 };
 
 class Default : public Baseline {
@@ -86,10 +102,16 @@ class Symmetric : public Baseline {
       return Support::no(
           "only symmetric memory lies in NCCL's windows. Use --memory symmetric or nccl_baseline.default");
     }
-    return supports_call(query, true);
+    const std::int64_t contexts = query.options.integer("rma_contexts");
+    if (contexts == 0) return supports_call(query, true);
+    return supports_one_sided(collective_of(query.description).blocks, contexts, support::loaded_nccl_version());
   }
 
-  explicit Symmetric(const Setup& setup) : Baseline(setup) { support::require_nccl_windows(setup); }
+  explicit Symmetric(const Setup& setup) : Baseline(setup) {
+    support::require_nccl_windows(setup);
+    const auto contexts = static_cast<int>(setup.options.integer("rma_contexts"));
+    if (contexts > 0) use_one_sided_calls(setup, contexts);
+  }
 };
 
 void add_algorithms(Plugin& plugin) {
@@ -114,6 +136,8 @@ void add_algorithms(Plugin& plugin) {
     symmetric.name = "symmetric";
     symmetric.summary = "NCCL on buffers in symmetric windows";
     symmetric.needed_extensions = COLLRUN_EXTENSION_NCCL "," COLLRUN_EXTENSION_NCCL_WINDOWS;
+    symmetric.options = {
+        integer_option("rma_contexts", "Above 0, use one-sided calls, on so many contexts", "0", 0, 1024)};
     plugin.add<Symmetric>(symmetric);
   }
 }

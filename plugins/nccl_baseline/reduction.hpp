@@ -23,8 +23,9 @@ constexpr std::optional<ncclDataType_t> nccl_type(collrun_type type) {
     case COLLRUN_TYPE_FLOAT: return ncclFloat32;
     case COLLRUN_TYPE_DOUBLE: return ncclFloat64;
     case COLLRUN_TYPE_BFLOAT16: return ncclBfloat16;
-    case COLLRUN_TYPE_F8E4M3: return ncclFloat8e4m3;
-    case COLLRUN_TYPE_F8E5M2: return ncclFloat8e5m2;
+    // ncclFloat8e4m3 and ncclFloat8e5m2, which headers before 2.24 lack.
+    case COLLRUN_TYPE_F8E4M3: return static_cast<ncclDataType_t>(10);
+    case COLLRUN_TYPE_F8E5M2: return static_cast<ncclDataType_t>(11);
     default: return std::nullopt;
   }
 }

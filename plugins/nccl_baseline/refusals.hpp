@@ -40,6 +40,9 @@ inline Support supports_reduction(std::string_view collective, const collrun_tea
   }
 
   const std::string library = "NCCL " + support::nccl_version_text(version);
+  if (is_float && shape.element_bytes == 1 && version < NCCL_VERSION(2, 24, 0)) {
+    return Support::no(library + " cannot reduce 8-bit floats. Use NCCL 2.24 or later");
+  }
   const bool float_average = is_float && shape.op == COLLRUN_OP_AVG;
   const bool lone_rank_scales = team.size == 1 && (float_average || shape.op == COLLRUN_OP_MULSUM);
   if (lone_rank_scales && is_float && shape.element_bytes == 1) {

@@ -4,6 +4,7 @@
 #include <collrun/extensions/nccl.h>
 #include <collrun/plugin.hpp>
 
+#include <dlfcn.h>
 #include <nccl.h>
 
 #include <string>
@@ -17,7 +18,14 @@ inline void check_nccl(ncclResult_t result, const char* call) {
   throw Error(result == ncclUnhandledCudaError ? COLLRUN_ERROR_DEVICE : COLLRUN_ERROR_COMMUNICATION, cause);
 }
 
-/// The host owns it. Once the abort word is set it may be gone, so make no more calls on it.
+/// A function that NCCL gained after 2.19, or null if the loaded library lacks it. A direct call would keep the whole
+/// plugin from loading there.
+template <class Function>
+Function* later_nccl_function(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// The host owns it. Once the abort word is set, peers may never come, so make no more calls on it.
 inline ncclComm_t nccl_communicator(const Host& host) {
   return static_cast<ncclComm_t>(host.extension<collrun_nccl>(COLLRUN_EXTENSION_NCCL).communicator);
 }

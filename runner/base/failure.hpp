@@ -1,7 +1,7 @@
 // The exit codes, and the exception that carries one to whoever prints it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

@@ -1,6 +1,7 @@
 // collrun check: tries to break each selected algorithm.
 #include "modes/check/check.hpp"
 #include "cli/commands.hpp"
+#include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
 
@@ -71,8 +72,12 @@ int check_command(const std::vector<std::string>& words) {
   flags.value("--junit", "FILE", "Write them as JUnit XML", store_in(paths[1]));
   SelectionFlags selection_flags(flags, plan.selection, "--json or --junit", SelectionFor::check);
   Supervision supervision{.timeout_seconds = 10, .startup_factor = 10};
+  ProcessFlags own{.starts_them_unasked = true};
+  add_process_flags(flags, own);
   add_supervision_flags(flags, supervision);
-  if (!flags.parse(words)) return 0;
+  if (!flags.parse(words) || !settle_processes(own, plan.selection.ranks, supervision)) return 0;
+  plan.processes = own.processes;
+  plan.can_start_processes = supervision.can_replace_worker();
   selection_flags.finish();
   finish_plan(plan);
   if (!supervision.leads()) paths = {};

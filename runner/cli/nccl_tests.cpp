@@ -6,12 +6,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
 #include "base/output.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/nccl_tests_flags.hpp"
+#include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
 #include "host/plugin_search.hpp"
@@ -43,6 +43,10 @@ std::vector<std::string> stock_kernel_words(const PerfOptions& options) {
   constexpr std::array device_kernels{"lsa_scalar", "lsa_vector", "multimem_scalar", "multimem_vector"};
   if (options.device_kernel == 0) {
     if (options.on_cpu) return {"--plugin", "mpi_baseline"};
+    if (options.rma_contexts > 0) {
+      return {"--plugin",  nccl_plugin, "--algo",
+              "symmetric", "--set",     fmt::format("rma_contexts={}", options.rma_contexts)};
+    }
     return {"--plugin", nccl_plugin, "--algo", options.registration == 2 ? "symmetric,default" : "default"};
   }
   const auto kernel = static_cast<std::size_t>(options.device_kernel);
@@ -72,7 +76,6 @@ void select_for_perf(PerfOptions& options, Selection& selection) {
   flags.parse(words);
   selection_flags.finish();
   options.per_rank = selection_flags.per_rank;
-  selection.ranks = {options.on_cpu ? DeviceChoice::cpu : DeviceChoice::cuda, options.threads * options.gpus};
 
   AlgorithmSelection& algorithms = selection.algorithms;
   algorithms.collectives = {options.collective};
@@ -95,18 +98,21 @@ int perf_command(const Collective& collective, const std::string& program, const
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   PerfCommand command{program, words, {.collective = &collective}};
   PerfOptions& options = command.options;
+  std::optional<Supervision> supervision;
   try {
     options.independent = asks_for_independence(words);
     parse_perf_flags(words, options);
-    const bool leads = perf_supervision(options).leads();
+    supervision = perf_supervision(options);
     if (options.help) {
-      if (leads) print(perf_help(program));
+      if (supervision->leads()) print(perf_help(program));
       return 0;
     }
-    if (options.device_blocks < 1 || options.device_blocks > 128) {
-      const int given = std::exchange(options.device_blocks, PerfOptions().device_blocks);
-      if (leads)
-        print_error(fmt::format("warning: -V takes 1 to 128, not {}, so {} is used.", given, options.device_blocks));
+    command.selection.ranks = {options.on_cpu ? DeviceChoice::cpu : DeviceChoice::cuda, options.threads * options.gpus};
+    ProcessFlags own{options.processes, options.mps};
+    if (!settle_processes(own, command.selection.ranks, *supervision)) return 0;
+    const bool leads = supervision->leads();
+    for (const std::string& warning : correct_perf_options(options)) {
+      if (leads) print_error("warning: " + warning);
     }
     read_perf_variables(options);
     select_for_perf(options, command.selection);
@@ -116,8 +122,10 @@ int perf_command(const Collective& collective, const std::string& program, const
     }
   } catch (const Failure& failure) {
     command.refusal = failure;
+    if (!supervision) supervision = perf_supervision(options);
+    supervision->layout = {};
   }
-  return run_perf(command, perf_supervision(options));
+  return run_perf(command, *supervision);
 }
 
 }  // namespace collrun::runner

@@ -9,14 +9,19 @@
 #include <cmath>
 #include <cstdlib>
 #include <functional>
+#include <utility>
 
 #include "base/environment.hpp"
 #include "base/numbers.hpp"
 #include "base/text.hpp"
 #include "spec/flag_values.hpp"
+#include "supervise/supervisor.hpp"
 
 namespace collrun::runner {
 namespace {
+
+/// Each takes a CUDA event, and a place in the -J file.
+constexpr int max_timed_iterations = 100'000;
 
 /// Gets the value, and the flag's names for an error.
 using PerfReader = std::function<void(const std::string& text, const std::string& flag)>;
@@ -62,15 +67,15 @@ PerfReader turn_on(bool& target) {
   return [&target](const auto& /*text*/, const auto& /*flag*/) { target = true; };
 }
 
-void refuse_flag(const std::string& text, const std::string& flag) {
-  fail(Exit::usage, "collrun does not offer {} {}. Leave the flag out.", flag, printable(text));
-}
-
-void only_zero(const std::string& text, const std::string& flag) {
-  if (c_integer(text, flag, INT_MIN, INT_MAX) != 0) refuse_flag(text, flag);
+PerfReader optional_into(std::optional<int>& target, int minimum, int maximum) {
+  return [=, &target](const auto& text, const auto& flag) { target = c_integer(text, flag, minimum, maximum); };
 }
 
 std::vector<PerfFlag> perf_flags(PerfOptions& to) {
+  const auto tuning = [&to](const std::string& text, const std::string& flag) {
+    if (!whole_integer<std::int64_t>(text)) return to.tunings.push_back(text);
+    to.reports_tuning = c_integer(text, flag, 0, 1);
+  };
   const auto root = [&to](const std::string& text, const std::string& flag) {
     to.root = lower_case(text) == "all" ? -1 : c_integer(text, flag, -1, max_ranks - 1);
   };
@@ -113,17 +118,24 @@ std::vector<PerfFlag> perf_flags(PerfOptions& to) {
       {'u', "unalign", "N", "Shift the buffers by N elements", integer_into(to.unalign, 0)},
       {'C', "report_cputime", "0|1", "Show the time to queue a call", integer_into(to.cpu_time, 0)},
       {'S', "report_timestamps", "0|1", "End each row with the date and time", integer_into(to.timestamps, 0)},
-      {'I', "per_iter_timing", "0", "Only the default is offered", only_zero},
-      {'K', "per_iter_skip", "0", "Only the default is offered", only_zero},
-      {'M', "memory", "0", "Only the default is offered", only_zero},
-      {'y', "stream_null", "0", "Only the default is offered", only_zero},
-      {'x', "cta_policy", "N", "Not offered", refuse_flag},
+      {'I', "per_iter_timing", "0|1", "Time each iteration too, and add columns of their spread",
+       integer_into(to.times_iterations, 0)},
+      {'K', "per_iter_skip", "N", "Leave the first N iterations out of those columns",
+       integer_into(to.skipped_iterations, 0)},
+      {'M', "memory", "0|1", "End with the GPU memory that was used", integer_into(to.reports_memory, 0)},
+      {'y', "stream_null", "0|1", "Launch on CUDA's null stream", integer_into(to.null_stream, 0)},
+      {'x', "cta_policy", "0-2", "NCCL's CTA policy: default, efficiency, zero", optional_into(to.cta_policy, 0, 2)},
+      {'H', "host_rma_implementation", "N", "Above 0, NCCL's one-sided calls on N contexts. It takes -R 2",
+       integer_into(to.rma_contexts, 0, 1024)},
+      {'U', "tuning", "0|1|FILE", "1: show what NCCL chose. A file: run what `collrun tune` chose", tuning},
       {0, "plugin", "FILE|PLUGIN", "Run this plugin's kernel instead of NCCL's", list_into(to.plugins)},
       {0, "algo", "GLOB", "Run this algorithm, as `collrun list` names it", list_into(to.algorithms)},
       {0, "set", "KEY=VALUE", "An option of that algorithm; repeatable", list_into(to.settings)},
-      {0, "tuning", "FILE", "Run what `collrun tune` chose for each size", list_into(to.tunings)},
       {0, "device", "cuda|cpu", "On the CPU, MPI's collective is the default", device},
       {0, "share-gpu", nullptr, "Let ranks share a GPU where there are too few", turn_on(to.share_gpu)},
+      {0, "processes", "N", "Start N processes on this host, with no MPI",
+       optional_into(to.processes, 1, max_own_processes)},
+      {0, "mps", nullptr, "Let those share a GPU at full speed, under MPS. It implies --share-gpu", turn_on(to.mps)},
       {0, "in-process", nullptr, "Run plugins in this process, with no timeout, for a debugger",
        turn_on(to.in_process)},
       {0, "independent", nullptr, "Under mpirun or srun, run each process on its own", turn_on(to.independent)},
@@ -190,9 +202,6 @@ void parse_perf_flags(const std::vector<std::string>& words, PerfOptions& option
   if (options.min_bytes > options.max_bytes) {
     fail(Exit::usage, "-b {} is above -e {}. Raise -e.", options.min_bytes, options.max_bytes);
   }
-  if (options.step_factor <= 1 && options.step_bytes == 0) {
-    fail(Exit::usage, "-i 0 would never reach the last size. Use a step above 0, or -f.");
-  }
   if (std::int64_t{options.threads} * options.gpus > max_ranks) {
     fail(Exit::usage, "-t times -g is more than the limit of {} ranks.", max_ranks);
   }
@@ -203,9 +212,41 @@ void parse_perf_flags(const std::vector<std::string>& words, PerfOptions& option
   if (options.device_kernel > 0 && options.names_kernel()) {
     fail(Exit::usage, "-D chooses the kernel, and so do --plugin, --algo and --tuning. Use one way.");
   }
+  if (options.rma_contexts > 0 && options.registration != 2) fail(Exit::usage, "-H needs symmetric windows. Add -R 2.");
+  if (options.rma_contexts > 0 && (options.device_kernel > 0 || options.names_kernel() || options.on_cpu)) {
+    fail(Exit::usage, "-H chooses NCCL's one-sided calls. It goes with none of -D, --plugin, --algo and --device cpu.");
+  }
+  if (options.null_stream != 0 && options.graph_replays > 0) {
+    fail(Exit::usage, "CUDA cannot capture the null stream. Use -y 1 or -G.");
+  }
+  if (options.times_iterations != 0 && options.iterations > max_timed_iterations) {
+    fail(Exit::usage, "-I 1 times at most {} iterations. Lower -n.", max_timed_iterations);
+  }
+  options.share_gpu = options.share_gpu || options.mps;
   if (!options.json_path.empty() && !options.json_path.ends_with(".json")) {
     fail(Exit::usage, "-J: {} does not end in .json, the only format.", printable(options.json_path));
   }
+}
+
+std::vector<std::string> correct_perf_options(PerfOptions& options) {
+  std::vector<std::string> warnings;
+  if (options.device_blocks < 1 || options.device_blocks > 128) {
+    const int given = std::exchange(options.device_blocks, PerfOptions().device_blocks);
+    warnings.push_back(fmt::format("-V takes 1 to 128, not {}, so {} is used.", given, options.device_blocks));
+  }
+  if (options.has_one_size() && options.min_bytes < options.max_bytes) {
+    warnings.emplace_back("-i 0 never gets beyond -b, so only that size runs.");
+  }
+  if (options.times_iterations != 0 && options.graph_replays > 0) {
+    options.times_iterations = 0;
+    warnings.emplace_back("-I has no effect with -G, where the iterations lie inside a graph.");
+  }
+  if (options.skipped_iterations > 0 &&
+      (options.times_iterations == 0 || options.skipped_iterations >= options.iterations)) {
+    options.skipped_iterations = 0;
+    warnings.emplace_back("-K has no effect. It takes -I 1, and a number below -n.");
+  }
+  return warnings;
 }
 
 std::string perf_help(const std::string& program) {

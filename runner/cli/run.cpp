@@ -2,6 +2,7 @@
 #include "modes/run/run.hpp"
 #include "base/output.hpp"
 #include "cli/commands.hpp"
+#include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
 
@@ -118,6 +119,8 @@ int run_command(const std::vector<std::string>& words) {
               store_in(csv_path));
   add_format_flags(flags, output);
   Supervision supervision;
+  ProcessFlags own;
+  add_process_flags(flags, own);
   add_supervision_flags(flags, supervision);
   bool shows_version = false;
   flags.group("Options");
@@ -127,6 +130,8 @@ int run_command(const std::vector<std::string>& words) {
     print(version_text());
     return 0;
   }
+  if (!settle_processes(own, plan.selection.ranks, supervision)) return 0;
+  if (own.processes) plan.selection.ranks.per_process = supervision.layout.ranks_each;
   selection_flags.finish();
   plan.per_rank = selection_flags.per_rank;
   refuse_conflicts(plan, output);

@@ -1,6 +1,7 @@
 // collrun tune: finds the fastest algorithm and options for each size.
 #include "modes/tune/tune.hpp"
 #include "cli/commands.hpp"
+#include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
 
@@ -46,8 +47,11 @@ int tune_command(const std::vector<std::string>& words) {
   add_search_flags(flags, plan, path);
   SelectionFlags selection_flags(flags, plan.selection, "--output", SelectionFor::tune);
   Supervision supervision{.timeout_seconds = 10, .startup_factor = 10};
+  ProcessFlags own;
+  add_process_flags(flags, own);
   add_supervision_flags(flags, supervision);
-  if (!flags.parse(words)) return 0;
+  if (!flags.parse(words) || !settle_processes(own, plan.selection.ranks, supervision)) return 0;
+  if (own.processes) plan.selection.ranks.per_process = supervision.layout.ranks_each;
   selection_flags.finish();
   std::optional<OutputFile> file;
   if (supervision.leads()) file.emplace(path, "--output", selection_flags.inputs());

@@ -1,6 +1,6 @@
 #include "host/tuning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -8,18 +8,24 @@ namespace collrun::runner {
 /// Destroy it on its rank's thread, in the same order on all ranks, once no rank has work in flight.
 class Allocation {
  public:
-  /// `window` is the ncclWindow_t that covers it, if any. Without peers, `kind` must not be symmetric.
+  /// Without peers, `kind` must not be symmetric.
   Allocation(Memory memory, std::uint64_t bytes, collrun_memory kind, std::vector<void*> peers = {},
-             void* multicast = nullptr, void* window = nullptr)
+             void* multicast = nullptr)
       : memory_(std::move(memory)),
         peers_(std::move(peers)),
         shown_{{sizeof(collrun_allocation), bytes, memory_.get(), peers_.empty() ? nullptr : peers_.data(), multicast,
                 kind, 0},
-               window} {}
+               nullptr} {}
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
   [[nodiscard]] const collrun_allocation& allocation() const { return shown_.allocation; }
+
+  /// The ncclWindow_t that covers it, which is deregistered before the memory is freed.
+  void set_window(Memory window) {
+    window_ = std::move(window);
+    shown_.window = window_.get();
+  }
 
   /// For any collrun_allocation that came from this class.
   static void* window_of(const collrun_allocation* allocation) {
@@ -33,8 +39,19 @@ class Allocation {
   };
 
   Memory memory_;
+  Memory window_;
   std::vector<void*> peers_;
   Shown shown_;
+};
+
+/// What the buffers of a call are made of.
+struct BufferKind {
+  collrun_memory memory = COLLRUN_MEMORY_SYMMETRIC;
+  /// Symmetric memory is then a window, where NCCL has those. Plain memory is then from NCCL's allocator, which lets
+  /// NCCL register it, and keeps MPI from exporting it by CUDA IPC.
+  bool is_for_nccl = false;
+
+  auto operator<=>(const BufferKind&) const = default;
 };
 
 class SymmetricMemory {
@@ -42,6 +59,20 @@ class SymmetricMemory {
   virtual ~SymmetricMemory() = default;
   /// Collective, while no rank has work in flight.
   virtual std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) = 0;
+};
+
+/// The processes that are to map each other's device memory.
+struct PeerGroupPlan {
+  int group = 0;          ///< Equal for those processes.
+  std::vector<int> gpus;  ///< Of this process's ranks.
+  bool try_multicast = false;
+};
+
+/// What a kind of device can do for such groups. All processes get the same answer.
+struct DeviceMemoryOffer {
+  std::unique_ptr<SymmetricMemory> memory;
+  bool has_multicast = false;
+  std::string why_not;  ///< Why there is no memory, or else why it has no multicast.
 };
 
 /// For peer groups that lie within one process, where any pointer is good on every rank.

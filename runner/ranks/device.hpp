@@ -29,6 +29,7 @@ struct DeviceFacts {
   std::int32_t compute_capability = 0;
   std::int32_t processor_count = 0;  ///< SMs. The CPU's cores are counted over a host's processes.
   std::int32_t has_multicast = 0;
+  std::int32_t is_mps_client = 0;
   std::uint64_t free_bytes = 0;
   std::uint64_t total_bytes = 0;                  ///< Of a GPU.
   std::uint64_t process_free_bytes = UINT64_MAX;  ///< What the limits of the rank's own process leave.
@@ -44,6 +45,16 @@ struct Sample {
   std::uint64_t launches = 1;
   std::uint64_t gated_launches = 0;  ///< How many of them are to wait behind the gate. 0 for no gate.
   std::function<void()> barrier;     ///< Of all ranks.
+};
+
+/// Points in time, in the order of a device's work.
+class TimeMarks {
+ public:
+  virtual ~TimeMarks() = default;
+  /// Queues the mark of that number.
+  virtual void set(std::size_t mark) = 0;
+  /// Once the stream is idle.
+  [[nodiscard]] virtual double seconds_between(std::size_t first, std::size_t second) const = 0;
 };
 
 struct SampleTime {
@@ -77,7 +88,20 @@ class Device {
   virtual Graph capture(std::function<void()> queue) = 0;
 
   virtual SampleTime time(const Sample& sample) = 0;
+  virtual std::unique_ptr<TimeMarks> make_time_marks(std::size_t count) = 0;
 };
+
+class Processes;
+struct PeerGroupPlan;
+struct DeviceMemoryOffer;
+
+/// How a GPU is doing, in words. Empty where that cannot be read.
+struct GpuState {
+  std::string text;
+  std::string slowdown;  ///< What holds its clocks down, if that is a fault of the machine.
+};
+
+enum class Stream : std::uint8_t { own, null };
 
 struct DeviceTraits {
   std::string name;                  ///< As an algorithm names its device.
@@ -101,9 +125,12 @@ class DeviceKind : public DeviceTraits {
   virtual ~DeviceKind() = default;
 
   /// Makes that device current on the calling thread.
-  [[nodiscard]] virtual std::unique_ptr<Device> open(int index) const = 0;
-  /// Lets each of the first `devices` address the others' memory. False if some pair cannot.
-  [[nodiscard]] virtual bool connect(int /*devices*/) const { return true; }
+  [[nodiscard]] virtual std::unique_ptr<Device> open(int index, Stream stream) const = 0;
+  /// Lets each of these devices address what the others `allocate`. False if some pair cannot.
+  [[nodiscard]] virtual bool connect(const std::vector<int>& /*indices*/) const { return true; }
+  /// Collective. Finds out by trying. It is not for host memory.
+  [[nodiscard]] virtual DeviceMemoryOffer share_memory(Processes& all, const PeerGroupPlan& plan) const = 0;
+  [[nodiscard]] virtual GpuState state_of(const DeviceFacts& /*device*/) const { return {}; }
   /// The back-to-back calls of one timed sample, for calls of that size.
   [[nodiscard]] virtual std::uint64_t calls_per_sample(std::uint64_t bytes, bool in_graph) const = 0;
 };

@@ -36,6 +36,13 @@ void add_wanted_features(WantedFeatures& wants, const Algorithm& algorithm) {
   wants.windows |= algorithm.needs_extension(COLLRUN_EXTENSION_NCCL_WINDOWS);
 }
 
+BufferKind buffer_kind_of(const Algorithm& algorithm, collrun_memory asked) {
+  const collrun_memory memory = algorithm.memory_for(asked);
+  // All algorithms share the symmetric buffers, which become windows if any of them needs that.
+  return {memory, memory == COLLRUN_MEMORY_SYMMETRIC ||
+                      (memory == COLLRUN_MEMORY_PLAIN && algorithm.needs_extension(COLLRUN_EXTENSION_NCCL))};
+}
+
 std::string unmet_need(const Algorithm& algorithm, const World& world) {
   const Unavailable& unavailable = world.unavailable();
   if (algorithm.needs(~known_needs)) return "has a need that this collrun does not know. Upgrade collrun";
@@ -43,7 +50,9 @@ std::string unmet_need(const Algorithm& algorithm, const World& world) {
     return "needs multicast, but " + unavailable.multicast;
   }
   if (algorithm.needs(COLLRUN_NEEDS_OWN_PROCESS) && world.team().process_size > 1) {
-    return "needs a process for each rank. Start collrun with mpirun or srun, and --ranks 1";
+    return fmt::format("needs a process for each rank. {}, and --ranks 1",
+                       algorithm.needs_extension(COLLRUN_EXTENSION_MPI) ? "Start collrun with mpirun or srun"
+                                                                        : "Use --processes, mpirun or srun");
   }
   if (algorithm.needs(COLLRUN_NEEDS_OWN_DEVICE) && world.ranks_per_gpu() > 1) {
     return "needs a GPU for each rank. Use no more ranks than GPUs";

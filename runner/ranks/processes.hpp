@@ -38,7 +38,7 @@ class Processes {
   virtual std::unique_ptr<Processes> split(int group) = 0;
   /// Null where this process is alone in its memory domain.
   virtual std::unique_ptr<SharedSegment> share(std::uint64_t bytes) = 0;
-  /// Points to an MPI_Comm for the plugins, or is null in a build without MPI. It starts MPI if that is yet to do.
+  /// Points to an MPI_Comm for the plugins, or is null where there is none. It starts MPI if that is yet to do.
   virtual const void* plugin_communicator() = 0;
 
   template <class Value>
@@ -47,33 +47,6 @@ class Processes {
     all_gather(all.data(), sizeof mine);
     return all;
   }
-};
-
-/// Starts MPI, once in a worker's life, and joins the launch that the worker belongs to. From then on a failure
-/// anywhere ends every process. Null in a build without MPI.
-std::unique_ptr<Processes> start_mpi(Worker& worker);
-
-class LoneProcess final : public Processes {
- public:
-  explicit LoneProcess(Worker& worker) : worker_(worker) {}
-
-  [[nodiscard]] int index() const override { return 0; }
-  [[nodiscard]] int count() const override { return 1; }
-  [[nodiscard]] int memory_domain() const override { return 0; }
-  void barrier() override {}
-  void broadcast(void* /*data*/, std::size_t /*bytes*/) override {}
-  void all_gather(void* /*all*/, std::size_t /*bytes*/) override {}
-  std::vector<std::string> gather(const std::string& mine) override { return {mine}; }
-  std::unique_ptr<Processes> split(int /*group*/) override { return std::make_unique<LoneProcess>(worker_); }
-  std::unique_ptr<SharedSegment> share(std::uint64_t /*bytes*/) override { return nullptr; }
-  const void* plugin_communicator() override {
-    if (!mpi_) mpi_ = start_mpi(worker_);
-    return mpi_ ? mpi_->plugin_communicator() : nullptr;
-  }
-
- private:
-  Worker& worker_;
-  std::unique_ptr<Processes> mpi_;
 };
 
 /// Collective. Unless every process gives the same facts, the first that differs from process 0 fails with `code`,

@@ -103,8 +103,8 @@ const collrun_allocation& RankInstance::allocate_scratch(std::uint64_t bytes) {
     fail(Exit::usage, "scratch of {} a rank is beyond the device's memory. Use smaller sizes or fewer ranks.",
          rounded_size(static_cast<double>(bytes)));
   }
-  const collrun_allocation& scratch =
-      scratch_.emplace_back(world_.allocate(rank_, bytes, COLLRUN_MEMORY_SYMMETRIC))->allocation();
+  const BufferKind kind{COLLRUN_MEMORY_SYMMETRIC, algorithm_.needs_extension(COLLRUN_EXTENSION_NCCL_WINDOWS)};
+  const collrun_allocation& scratch = scratch_.emplace_back(world_.allocate(rank_, bytes, kind))->allocation();
   // Host memory comes zeroed, and pages that are never touched cost nothing.
   if (!world_.device().has_host_memory) rank_.device->zero(scratch.local, scratch.bytes);
   barrier();

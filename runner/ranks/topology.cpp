@@ -1,6 +1,6 @@
 #include "ranks/topology.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -102,6 +102,16 @@ std::vector<std::string> Topology::device_keys() const {
   return key_for_each_rank(size(), [&](int rank) {
     const auto& identity = devices[static_cast<std::size_t>(rank)].identity;
     return std::string(identity.begin(), identity.end()) + process_of(rank).host.data();
+  });
+}
+
+bool Topology::processes_take_turns() const {
+  return std::ranges::any_of(shared_devices.parts, [&](const std::vector<std::int32_t>& ranks) {
+    const auto runs_alone = [&](int rank) {
+      const DeviceFacts& device = devices[static_cast<std::size_t>(rank)];
+      return device.pci_id[0] != '\0' && device.is_mps_client == 0;
+    };
+    return ranks.front() / process_size != ranks.back() / process_size && std::ranges::any_of(ranks, runs_alone);
   });
 }
 

@@ -45,6 +45,8 @@ struct Topology {
   [[nodiscard]] std::vector<std::string> host_keys() const;
   [[nodiscard]] std::vector<std::string> device_keys() const;
 
+  /// Whether some GPU runs the kernels of several processes, one process at a time.
+  [[nodiscard]] bool processes_take_turns() const;
   /// The fewest SMs of any GPU, or the fewest cores that any host's ranks may use.
   [[nodiscard]] int processor_count() const;
   /// The least that any rank has, given that ranks on one device divide its free memory.

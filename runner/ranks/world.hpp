@@ -24,6 +24,7 @@ struct WorldPlan {
   WantedFeatures wants;
   std::optional<int> first_gpu;  ///< Of this process. By default a rank takes the GPU of its place on its host.
   int nccl_starters = 1;         ///< The threads that share the creation of this process's communicators.
+  Stream stream = Stream::own;
 };
 
 /// For each thing that algorithms may need, why this world lacks it. Empty where it does not.
@@ -45,7 +46,7 @@ class World {
   void each_rank(const std::function<void(Rank&)>& job);
 
   /// Collective, while no rank has work in flight. The memory is not initialised.
-  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes, collrun_memory memory);
+  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes, BufferKind kind);
 
   [[nodiscard]] const DeviceKind& device() const { return *device_; }
   /// 1 on the CPU.
@@ -68,11 +69,18 @@ class World {
   [[nodiscard]] Log& log() const { return log_; }
 
  private:
-  void open_devices(std::optional<int> first_gpu);
-  void offer_mpi(bool wanted);
+  void open_devices(const WorldPlan& plan);
+  void offer_mpi(bool wanted, const Launch& launch);
   void describe_teams();
   void share_host_memory();
+  // These are in device_memory.cpp.
   void share_device_memory(const WorldPlan& plan);
+  void offer_nccl(const WorldPlan& plan);
+  void use_own_memory(const WantedFeatures& wants);
+  /// Makes the ranks with equal keys peer groups, if the driver can do that. Returns why not, or nothing.
+  std::string use_driver_memory(const std::vector<std::string>& keys, bool try_multicast);
+  void use_larger_lsa_team(const WantedFeatures& wants);
+  void offer_windows();
   [[nodiscard]] int first_rank() const { return processes_.index() * topology_.process_size; }
 
   std::shared_ptr<const DeviceKind> device_;
@@ -85,10 +93,11 @@ class World {
   Unavailable unavailable_;
   std::unique_ptr<Nccl> nccl_;
   const void* mpi_communicator_ = nullptr;
-  ThreadMemory thread_memory_;
-  ProcessMemory process_memory_{processes_};
-  SymmetricMemory* symmetric_memory_ = &thread_memory_;
+  std::unique_ptr<SymmetricMemory> symmetric_memory_ = std::make_unique<ThreadMemory>();
 };
+
+/// The buffers that the algorithm gets for a call that asks for that memory.
+BufferKind buffer_kind_of(const Algorithm& algorithm, collrun_memory asked);
 
 void add_wanted_features(WantedFeatures& wants, const Algorithm& algorithm);
 

@@ -1,6 +1,6 @@
 #include "results/overview.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/lists.hpp"
 

@@ -1,6 +1,6 @@
 #include "results/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "results/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -83,6 +83,8 @@ std::vector<std::string> Results::group_hosts() const {
   for (std::string key; context.contains(key = fmt::format("group.{}", hosts.size()));) hosts.push_back(fact(key));
   return hosts;
 }
+
+std::size_t Results::groups_at_once() const { return group_hosts().size() / (fact("pairings") == "2" ? 2 : 1); }
 
 bool has_case_for(const std::vector<CaseResult>& cases, const std::string& glob) {
   return std::ranges::any_of(cases, [&](const CaseResult& one) { return one.parts.matches({glob}); });

@@ -63,6 +63,8 @@ struct Results : Overview {
   [[nodiscard]] std::set<std::string> skipped_algorithms(std::vector<std::string> globs) const;
   /// Under --split, each group's hosts.
   [[nodiscard]] std::vector<std::string> group_hosts() const;
+  /// The groups of one pairing. Those of a second pairing have the next numbers.
+  [[nodiscard]] std::size_t groups_at_once() const;
 };
 
 /// Whether the glob matches one of the cases.

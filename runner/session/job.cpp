@@ -7,6 +7,8 @@
 #include "base/environment.hpp"
 #include "base/text_file.hpp"
 #include "host/tuning_file.hpp"
+#include "ranks/mpi_module.hpp"
+#include "ranks/socket_processes.hpp"
 #include "session/algorithm_choice.hpp"
 #include "supervise/plugin_probe.hpp"
 
@@ -52,6 +54,21 @@ std::vector<std::string> tuning_facts(const Tuning* tuning) {
   return {fmt::format("{}, with the hash {}", printable(tuning->path), digest(to_text(calls_json(tuning->calls))))};
 }
 
+std::unique_ptr<Processes> join_processes(Worker& worker) {
+  const Launch& launch = worker.launch;
+  if (launch.count == 1) return std::make_unique<LoneProcess>(worker);
+  if (launch.is_own()) {
+    worker.watchdog.startup_step("waiting for the other processes");
+    return SocketProcesses::start(launch);
+  }
+  if (std::unique_ptr<Processes> all = start_mpi(worker)) return all;
+  throw LaunchFailure(
+      Exit::communication,
+      fmt::format("the launcher started {} processes ({}), but {}. On one host, use --processes in place "
+                  "of the launcher. To run each process on its own, add --independent.",
+                  launch.count, launch.variable, why_no_mpi()));
+}
+
 }  // namespace
 
 Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_threads)
@@ -67,14 +84,7 @@ Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_th
     raise_connections_if_sharing(most_threads.value_or(ranks_per_process(1)), worker);
   }
   // The steps above fork, so MPI starts only now.
-  all_ = worker.launch.count == 1 ? std::make_unique<LoneProcess>(worker) : start_mpi(worker);
-  if (!all_) {
-    throw LaunchFailure(
-        Exit::communication,
-        fmt::format("the launcher started {} processes ({}), but this collrun was built without MPI. Install "
-                    "MPI and build again. To run each process on its own, add --independent.",
-                    worker.launch.count, worker.launch.variable));
-  }
+  all_ = join_processes(worker);
   if (all_->count() == 1) return;
   worker.watchdog.startup_step("comparing the processes' flags and files");
   require_agreement(*all_, flag_facts(), Exit::usage, "flags", "Start all with the same flags and variables.");
@@ -93,7 +103,8 @@ int Job::ranks_per_process(int devices) const {
 
 void fail_before_job(const Failure& failure, Worker& worker) {
   // Nothing catches the exception, so MPI is never finalized, which would wait for the other processes.
-  const std::unique_ptr<Processes> processes = worker.launch.count > 1 ? start_mpi(worker) : nullptr;
+  const bool has_others = worker.launch.has_launcher() && worker.launch.count > 1;
+  const std::unique_ptr<Processes> processes = has_others ? start_mpi(worker) : nullptr;
   throw Failure(failure);
 }
 

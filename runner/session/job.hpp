@@ -8,7 +8,7 @@ namespace collrun::runner {
 
 class Job {
  public:
-  /// Loads the selection's plugins and then, under a launcher, starts MPI. It returns only if all processes have the
+  /// Loads the selection's plugins and then joins the other processes. It returns only if all processes have the
   /// same flags, plugin files, matrix and tuning. MPI starts once, so under a launcher no second worker may follow.
   /// `most_threads` is the most ranks that this process will have, where the selection does not say.
   Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_threads = {});

@@ -8,12 +8,17 @@ int run_mode(Mode&& mode, Supervision supervision) {
   supervision.checkpoint = [&] {
     for (const Delivery& delivery : mode.interim_files()) delivery.file.write_interim(delivery.text);
   };
-  const bool can_resume = !supervision.launch().has_launcher() && !supervision.in_process;
+  const RankLayout given = supervision.layout;
   Outcome outcome;
   for (Recovery recovery = Recovery::resume; recovery == Recovery::resume;) {
+    supervision.layout = mode.layout(given);
     outcome = supervise(supervision, mode.work(), [&](const ModeRecord& record) { mode.receive(record); });
     show_progress("");
-    recovery = outcome.failure && outcome.signal == 0 ? mode.recover(outcome, can_resume) : Recovery::none;
+    if (outcome.failure) {
+      recovery = outcome.signal == 0 ? mode.recover(outcome, supervision.can_replace_worker()) : Recovery::none;
+    } else {
+      recovery = mode.has_more_work() ? Recovery::resume : Recovery::none;
+    }
     if (recovery == Recovery::finished) outcome = {};
   }
   deliver(mode.final_files(outcome), [&] {

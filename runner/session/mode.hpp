@@ -20,8 +20,12 @@ class Mode {
 
   /// What the next worker does. It must own what it uses, including a copy of the progress so far.
   [[nodiscard]] virtual Work work() const = 0;
+  /// Where it runs, given what the flags say.
+  [[nodiscard]] virtual RankLayout layout(const RankLayout& given) const { return given; }
+  /// After a worker that ended well: whether it has left work for one in another layout.
+  [[nodiscard]] virtual bool has_more_work() const { return false; }
   virtual void receive(const ModeRecord& record) = 0;
-  /// Not called after a signal. MPI starts once, and a thread cannot be ended, so a worker cannot always be replaced.
+  /// Not called after a signal.
   virtual Recovery recover(const Outcome& /*outcome*/, bool /*can_resume*/) { return Recovery::none; }
 
   /// The output files as they would be if the process were killed now.

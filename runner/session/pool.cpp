@@ -40,14 +40,14 @@ void Pool::expect(const CallSpec& call, const Variant& variant) {
   Expected& expected = expected_[&variant];
   expected.workload.max_bytes = std::max(expected.workload.max_bytes, buffer_bytes(call));
   add_once(expected.workload.types, call.type);
-  add_once(expected.memories, variant.algorithm().memory_for(call.memory));
+  add_once(expected.kinds, buffer_kind_of(variant.algorithm(), call.memory));
 }
 
 std::unique_ptr<RankInstance> Pool::create(Rank& rank, const Variant& variant) const {
-  auto [workload, memories] = expected_.at(&variant);
-  for (const collrun_memory memory : memories) {
-    workload.allocations.push_back(&buffers_of(rank).send(memory));
-    workload.allocations.push_back(&buffers_of(rank).receive(memory));
+  auto [workload, kinds] = expected_.at(&variant);
+  for (const BufferKind kind : kinds) {
+    workload.allocations.push_back(&buffers_of(rank).send(kind));
+    workload.allocations.push_back(&buffers_of(rank).receive(kind));
   }
   return std::make_unique<RankInstance>(world, rank, variant, workload);
 }

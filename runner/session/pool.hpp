@@ -45,7 +45,7 @@ class Pool {
  private:
   struct Expected {
     Workload workload;
-    std::vector<collrun_memory> memories;
+    std::vector<BufferKind> kinds;
   };
 
   void free_buffers(Rank& rank);

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/environment.hpp"
+#include "base/lists.hpp"
+#include "session/gpu_states.hpp"
 #include "verify/call_pattern.hpp"
 
 namespace collrun::runner {
@@ -32,8 +34,9 @@ std::string sharing_text(const World& world) {
                        team.ranks_per_device > team.processor_count ? "sharing" : "on", cores, hosts);
   }
   if (team.ranks_per_device == 1) return fmt::format("{} on {}", counted(ranks, "rank"), counted(devices, "GPU"));
-  return devices == 1 ? fmt::format("{} ranks on one GPU", ranks)
-                      : fmt::format("{} ranks sharing {} GPUs", ranks, devices);
+  const char* const turns = world.topology().processes_take_turns() ? ", in processes that take turns" : "";
+  return devices == 1 ? fmt::format("{} ranks on one GPU{}", ranks, turns)
+                      : fmt::format("{} ranks sharing {} GPUs{}", ranks, devices, turns);
 }
 
 std::string timing_text(const Selection& selection, const DeviceKind& device) {
@@ -68,6 +71,11 @@ Session::Session(const Job& own_job, ChosenAlgorithms algorithms)
     return !reason.empty();
   });
   chosen.skips.add_all(chosen.unselected.all());
+  if (world.topology().processes_take_turns()) {
+    chosen.notes.push_back(
+        fmt::format("Processes take turns on a GPU, which adds milliseconds to each call. To run them at once, {}.",
+                    job.worker.launch.is_own() ? "add --mps" : "start NVIDIA's MPS, or use --processes with --mps"));
+  }
   for (const auto& [cause, names] : emulations) {
     chosen.notes.push_back(
         fmt::format("The hardware is emulated in {}, because {}.", join({names.begin(), names.end()}, ", "), cause));
@@ -107,9 +115,19 @@ Context Session::context() const {
   return facts;
 }
 
+SessionBegan Session::began(std::size_t planned, std::string machine) const {
+  SessionBegan record{context(), chosen.notes, chosen.skips.all(), std::move(machine), planned};
+  GpuStates states = read_gpu_states(*this, "gpu");
+  record.context.merge(states.context);
+  append(record.notes, states.notes);
+  return record;
+}
+
 std::string Session::command_line(std::string_view subcommand, const Variant& variant,
                                   const CallSelection& calls) const {
-  std::string text = world.processes().count() > 1 ? fmt::format("mpirun -np {} ", world.processes().count()) : "";
+  const Launch& launch = job.worker.launch;
+  const int processes = world.processes().count();
+  std::string text = processes > 1 && !launch.is_own() ? fmt::format("mpirun -np {} ", processes) : "";
   text += shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
   if (!subcommand.empty()) text.append(" ").append(subcommand);
   const auto add = [&](std::string_view flag, std::string_view value) {
@@ -121,6 +139,7 @@ std::string Session::command_line(std::string_view subcommand, const Variant& va
   add("--collective", algorithm.collective);
   add("--device", algorithm.device);
   for (const auto& [option, value] : variant.changed()) add("--set", fmt::format("{}={}", option, value));
+  if (launch.is_own()) text += fmt::format(" --processes {}{}", processes, launch.has_mps ? " --mps" : "");
   add("--ranks", std::to_string(world.team().process_size));
   for (const Axis& axis : all_axes()) {
     if (!axis.flag.names.empty()) add(axis.flag.first_name(), join(calls.chosen(axis.key), ","));

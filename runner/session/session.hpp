@@ -20,10 +20,8 @@ class Session {
 
   /// The facts that a reader needs to judge the figures. Of the environment it holds only NCCL's and two of CUDA's.
   [[nodiscard]] Context context() const;
-  /// The record that opens a report of so many cases or calls.
-  [[nodiscard]] SessionBegan began(std::size_t planned, std::string machine = {}) const {
-    return {context(), chosen.notes, chosen.skips.all(), std::move(machine), planned};
-  }
+  /// Collective over the processes of every group. The record that opens a report of so many cases or calls.
+  [[nodiscard]] SessionBegan began(std::size_t planned, std::string machine = {}) const;
 
   /// A command line that a user can paste into a shell to run just these calls of the variant, on the same data.
   /// `subcommand` may be followed by flags of its own.

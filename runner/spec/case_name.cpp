@@ -1,6 +1,6 @@
 #include "spec/case_name.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -41,6 +41,7 @@ struct Collective {
   bool has_traffic = false;
   /// Whether `count` is one rank's share of the size, and not all of it.
   bool count_is_share = false;
+  bool needs_power_of_two = false;  ///< Of ranks.
   /// Bus bandwidth over algorithm bandwidth.
   double (*bus_factor)(int ranks) = nullptr;
   Layout (*layout)(const CallSpec& call, int rank) = nullptr;

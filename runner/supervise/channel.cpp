@@ -22,12 +22,22 @@ struct SocketMessage {
     header.msg_controllen = control.size();
   }
 
+  /// After it has been received.
+  Descriptor take_descriptor() {
+    int number = -1;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&header)) std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+    return Descriptor(number);
+  }
+
   iovec bytes;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr header{};
 };
 
-bool send_with_descriptor(const Descriptor& socket, char byte, int attachment) {
+}  // namespace
+
+bool send_descriptor(const Descriptor& socket, int attachment, char byte) {
+  if (attachment < 0) return socket.write({&byte, 1});
   SocketMessage message(&byte, 1);
   cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
   rights->cmsg_len = CMSG_LEN(sizeof attachment);
@@ -37,12 +47,17 @@ bool send_with_descriptor(const Descriptor& socket, char byte, int attachment) {
   return TEMP_FAILURE_RETRY(sendmsg(socket.number(), &message.header, 0)) == 1;
 }
 
-}  // namespace
+std::optional<Descriptor> receive_descriptor(const Descriptor& socket) {
+  char byte = 0;
+  SocketMessage message(&byte, 1);
+  if (TEMP_FAILURE_RETRY(recvmsg(socket.number(), &message.header, MSG_CMSG_CLOEXEC)) != 1) return std::nullopt;
+  return message.take_descriptor();
+}
 
 bool send_line(const Descriptor& socket, std::string line, int attachment) {
   line += '\n';
   if (attachment < 0) return socket.write(line);
-  return send_with_descriptor(socket, line.front(), attachment) && socket.write(std::string_view(line).substr(1));
+  return send_descriptor(socket, attachment, line.front()) && socket.write(std::string_view(line).substr(1));
 }
 
 std::pair<Descriptor, Descriptor> socket_pair() {
@@ -59,11 +74,7 @@ std::vector<std::string> Channel::receive() {
   const ssize_t count = recvmsg(socket_.number(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) has_ended_ = true;
   if (count <= 0) return {};
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message.header)) {
-    int number = -1;
-    std::memcpy(&number, CMSG_DATA(rights), sizeof number);
-    attachments_.emplace_back(number);
-  }
+  if (Descriptor attached = message.take_descriptor(); attached.is_open()) attachments_.push_back(std::move(attached));
 
   std::vector<std::string> lines;
   std::string_view text(chunk.data(), static_cast<std::size_t>(count));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,11 @@ namespace collrun::runner {
 
 /// False if the other end is gone. `attachment` is a descriptor to pass, or -1.
 bool send_line(const Descriptor& socket, std::string line, int attachment = -1);
+
+/// Sends one byte and, unless it is -1, the descriptor. False if the other end is gone.
+bool send_descriptor(const Descriptor& socket, int attachment, char byte = 0);
+/// Waits for that byte. Nothing if the other end is gone, and a closed descriptor if none came with it.
+std::optional<Descriptor> receive_descriptor(const Descriptor& socket);
 
 /// The two ends of a new Unix socket.
 std::pair<Descriptor, Descriptor> socket_pair();

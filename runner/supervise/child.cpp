@@ -74,13 +74,13 @@ bool Child::ends_within(double seconds) {
 }
 
 void Child::kill() {
-  send_kill();
+  send_signal(SIGKILL);
   // A process inside a stuck driver call can outlast even SIGKILL.
   ends_within(10);
 }
 
-void Child::send_kill() const {
-  if (!status_) ::kill(id_, SIGKILL);
+void Child::send_signal(int signal) const {
+  if (!status_) ::kill(id_, signal);
 }
 
 int Child::fatal_signal() const { return status_ && WIFSIGNALED(*status_) ? WTERMSIG(*status_) : 0; }
@@ -93,7 +93,10 @@ std::string Child::ending() const {
   return fmt::format("crashed with signal {} ({})", signal, strsignal(signal));
 }
 
-Descendants::Descendants() : inherited_(own_children()) { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+Descendants::Descendants() : inherited_(own_children()) {
+  prctl(PR_GET_CHILD_SUBREAPER, &was_adopting_);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
 
 Descendants::~Descendants() {
   // Each round makes the next generation our children. One inside a stuck driver call can outlast even SIGKILL.
@@ -108,7 +111,7 @@ Descendants::~Descendants() {
     }
     if (found) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  prctl(PR_SET_CHILD_SUBREAPER, 0);
+  prctl(PR_SET_CHILD_SUBREAPER, was_adopting_);
 }
 
 }  // namespace collrun::runner

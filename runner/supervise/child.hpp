@@ -20,9 +20,9 @@ class Child {
 
   /// Whether it has ended, after waiting up to `seconds` for that.
   bool ends_within(double seconds);
-  /// Sends SIGKILL and waits for the end; `send_kill` does not wait.
+  /// Sends SIGKILL and waits for the end.
   void kill();
-  void send_kill() const;
+  void send_signal(int signal) const;
 
   /// After it has ended: whether it exited with 0, and if not how, as in "crashed with signal 11 (...)".
   [[nodiscard]] bool succeeded() const { return status_ == 0; }
@@ -45,6 +45,7 @@ class Descendants {
   ~Descendants();
 
  private:
+  int was_adopting_ = 0;
   std::vector<pid_t> inherited_;  // Such as the tee of a shell's `> >(tee log)`.
 };
 

@@ -9,6 +9,8 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <numeric>
+#include <random>
 #include <thread>
 
 #include "base/environment.hpp"
@@ -59,7 +61,12 @@ Launch Launch::detect() {
   return {};
 }
 
-std::string Launch::who() const { return fmt::format("MPI rank {} on host {}", index, printable(host_name())); }
+std::string Launch::who() const {
+  if (!is_own()) return fmt::format("MPI rank {} on host {}", index, printable(host_name()));
+  std::vector<int> ranks(static_cast<std::size_t>(ranks_each));
+  std::iota(ranks.begin(), ranks.end(), index * ranks_each);
+  return rank_list(ranks);
+}
 
 void forget_launcher() {
   for (const std::string_view prefix : launcher_prefixes) {
@@ -74,6 +81,11 @@ std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+std::string random_socket_name() {
+  std::random_device entropy;
+  return fmt::format("collrun-{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
 }
 
 void sign_off_from_hydra(const Launch& launch) {

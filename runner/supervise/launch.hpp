@@ -11,15 +11,19 @@ struct Launch {
   std::string variable;  ///< The one that gave `count`. Empty without a launcher.
   int index = 0;
   int count = 1;
-  bool is_srun = false;    ///< Unlike other launchers, it lets the rest live when one process fails.
-  int hydra_socket = -1;   ///< The inherited connection to MPICH's launcher, in a launch of several.
-  std::string slurm_step;  ///< JOB.STEP, under srun.
+  bool is_srun = false;     ///< Unlike other launchers, it lets the rest live when one process fails.
+  int hydra_socket = -1;    ///< The inherited connection to MPICH's launcher, in a launch of several.
+  std::string slurm_step;   ///< JOB.STEP, under srun.
+  std::string socket_name;  ///< Where the workers meet, if collrun itself has started the processes.
+  int ranks_each = 1;       ///< Of such a process.
+  bool has_mps = false;     ///< Whether those run under collrun's MPS daemon.
 
   /// From the variables of one job step. Those of an allocation, which an sbatch script has too, do not count.
   static Launch detect();
 
   [[nodiscard]] bool has_launcher() const { return !variable.empty(); }
-  /// "MPI rank 3 on host node1".
+  [[nodiscard]] bool is_own() const { return !socket_name.empty(); }
+  /// "MPI rank 3 on host node1" or, in collrun's own launch, "rank 3".
   [[nodiscard]] std::string who() const;
 };
 
@@ -32,6 +36,9 @@ struct LaunchFailure : Failure {
 void forget_launcher();
 
 std::string host_name();
+
+/// A name for an abstract Unix socket, which nobody can foresee.
+std::string random_socket_name();
 
 /// The step in which an MPI library that does not suit the launcher exits or hangs, and the cure for that.
 inline constexpr std::string_view starting_mpi = "starting MPI";

@@ -8,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/signals.hpp"
+#include "supervise/own_launch.hpp"
 #include "supervise/worker_process.hpp"
 
 namespace collrun::runner {
@@ -47,6 +48,7 @@ bool awaits_turn(const Ending& ending, const Supervision& supervision, Contact c
 Outcome supervise(const Supervision& supervision, const Work& work, const Receiver& receive) {
   const Launch launch = supervision.launch();
   catch_stop_signals();
+  if (supervision.layout.processes > 1) return supervise_own_launch(supervision, work, receive);
   Peers& peers = exit_state.peers.emplace(launch);
   std::optional<WorkerProcess> worker(std::in_place, supervision, work);
   const Ending own = watch_worker(supervision, *worker, peers, receive);

@@ -10,6 +10,18 @@ namespace collrun::runner {
 /// It stands for no limit.
 inline constexpr double longest_timeout_seconds = 1e7;
 
+/// So many processes with so many rank threads each.
+struct RankLayout {
+  int processes = 1;
+  int ranks_each = 1;
+
+  bool operator==(const RankLayout&) const = default;
+};
+COLLRUN_FIELDS(RankLayout, processes, ranks_each)
+
+/// For --processes.
+inline constexpr int max_own_processes = 1024;
+
 struct Supervision {
   double timeout_seconds = 60;
   double startup_factor = 1;  ///< A start-up step has this many times the timeout.
@@ -18,6 +30,8 @@ struct Supervision {
   bool stdout_is_data = false;  ///< What plugins and libraries print then goes to standard error.
   bool needs_stdout = false;    ///< Whether to stop the work once standard output cannot be written.
   bool independent = false;     ///< Whether to ignore the launcher.
+  RankLayout layout;            ///< With several processes, collrun starts them itself.
+  bool mps = false;             ///< Whether those run under an MPS daemon of collrun's.
   int (*status_of)(Exit) = usual_status;
   /// Saves what has been received so far. Under a launcher, which may kill without warning, it is called
   /// whenever the worker falls silent.
@@ -26,8 +40,10 @@ struct Supervision {
 
   [[nodiscard]] double startup_seconds() const { return startup_factor * timeout_seconds; }
   [[nodiscard]] Launch launch() const { return independent ? Launch{} : launcher; }
-  /// Whether the worker is one of several. It cannot be replaced then.
+  /// Whether the worker is one of several.
   [[nodiscard]] bool is_joint() const { return launch().count > 1; }
+  /// MPI starts once, and a thread cannot be ended.
+  [[nodiscard]] bool can_replace_worker() const { return !launch().has_launcher() && !in_process; }
   /// Whether this process writes the reports.
   [[nodiscard]] bool leads() const { return launch().index == 0; }
 };

@@ -134,7 +134,7 @@ class WorkerWatch {
   /// It does not ask where the ranks are, since the launcher may soon follow its signal with SIGKILL.
   Ending cut_short(Ending ending) {
     if (worker_.process() == nullptr) return stopped(std::move(ending));
-    worker_.process()->send_kill();
+    worker_.process()->send_signal(SIGKILL);
     quiet_seconds_ = grace_seconds - 5 * look_seconds;
     read_to_the_end();
     return ending;
@@ -167,7 +167,7 @@ class WorkerWatch {
       how = process->ending();
     }
     const std::string_view cure = is_starting_mpi() ? launcher_cure : "To debug it, add --in-process.";
-    const bool has_cure = is_starting_mpi() || process != nullptr;
+    const bool has_cure = is_starting_mpi() || (process != nullptr && !supervision_.launch().is_own());
     return {.cause = Cause::crash,
             .code = is_starting_mpi() ? Exit::communication : Exit::error,
             .text = fmt::format("the worker {} while {}.{}", how, step_.doing, has_cure ? " " + std::string(cure) : ""),

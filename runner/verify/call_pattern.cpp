@@ -1,6 +1,7 @@
 #include "verify/call_pattern.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "spec/collective.hpp"
@@ -121,6 +122,9 @@ bool is_weakly_checked(const CallSpec& call, double error_bound) {
 
 std::string why_undefined(const CallSpec& call) {
   const bool is_float = find_type(call.type)->is_float();
+  if (call.collective->needs_power_of_two && !std::has_single_bit(static_cast<unsigned>(call.ranks))) {
+    return std::string(call.collective->name) + " is for a number of ranks that is a power of two";
+  }
   if (find_op(call.op)->is_bitwise && is_float) return "and, or and xor are for integers only";
   if (call.op == COLLRUN_OP_MAXLOC && call.type != COLLRUN_TYPE_DOUBLE) return "maxloc is for double only";
   if (is_float && exact_range(call) < 2)

@@ -8,7 +8,7 @@ namespace collrun::runner {
 
 void BufferSizes::add(const CallSpec& call, const Algorithm& algorithm) {
   const std::uint64_t bytes = buffer_bytes(call);
-  Pair& pair = by_memory[algorithm.memory_for(call.memory)];
+  Pair& pair = by_kind[buffer_kind_of(algorithm, call.memory)];
   pair.send_bytes = std::max(pair.send_bytes, call.send_offset * call.element_bytes() + bytes);
   if (!call.in_place)
     pair.receive_bytes = std::max(pair.receive_bytes, call.receive_offset * call.element_bytes() + bytes);
@@ -16,7 +16,7 @@ void BufferSizes::add(const CallSpec& call, const Algorithm& algorithm) {
 
 void BufferSizes::check_fits(const World& world) const {
   std::uint64_t needed = 0;
-  for (const auto& [memory, pair] : by_memory) needed += pair.send_bytes + pair.receive_bytes + 4 * margin_bytes;
+  for (const auto& [kind, pair] : by_kind) needed += pair.send_bytes + pair.receive_bytes + 4 * margin_bytes;
   const std::uint64_t available = world.topology().free_bytes_per_rank();
   if (needed > available) {
     fail(Exit::usage,
@@ -29,9 +29,9 @@ void BufferSizes::check_fits(const World& world) const {
 
 RankBuffers::RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std::unique_ptr<BufferChecker> checker)
     : rank_(rank), checker_(std::move(checker)) {
-  for (const auto& [memory, pair] : sizes.by_memory) {
-    pairs_[memory].send = world.allocate(rank, pair.send_bytes + 2 * margin_bytes, memory);
-    pairs_[memory].receive = world.allocate(rank, pair.receive_bytes + 2 * margin_bytes, memory);
+  for (const auto& [kind, pair] : sizes.by_kind) {
+    pairs_[kind].send = world.allocate(rank, pair.send_bytes + 2 * margin_bytes, kind);
+    pairs_[kind].receive = world.allocate(rank, pair.receive_bytes + 2 * margin_bytes, kind);
   }
   scalar_ = rank.device->allocate(sizeof(std::uint64_t), COLLRUN_MEMORY_PLAIN);
   // A stream's first work after these allocations may wait for the whole GPU. It must not be a call, where a peer's
@@ -41,8 +41,8 @@ RankBuffers::RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std
 }
 
 CallBuffers RankBuffers::for_call(const CallSpec& call, const Algorithm& algorithm) const {
-  const collrun_memory memory = algorithm.memory_for(call.memory);
-  return {send(memory), call.in_place ? send(memory) : receive(memory), margin_bytes, scalar_.get()};
+  const BufferKind kind = buffer_kind_of(algorithm, call.memory);
+  return {send(kind), call.in_place ? send(kind) : receive(kind), margin_bytes, scalar_.get()};
 }
 
 }  // namespace collrun::runner

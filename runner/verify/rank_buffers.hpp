@@ -15,7 +15,7 @@ struct BufferSizes {
     std::uint64_t send_bytes = 0;
     std::uint64_t receive_bytes = 0;
   };
-  std::map<collrun_memory, Pair> by_memory;
+  std::map<BufferKind, Pair> by_kind;
 
   /// Grows them to hold the call.
   void add(const CallSpec& call, const Algorithm& algorithm);
@@ -28,11 +28,9 @@ class RankBuffers {
   /// Collective, while no rank has work in flight. So is destruction.
   RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std::unique_ptr<BufferChecker> checker);
 
-  [[nodiscard]] const collrun_allocation& send(collrun_memory memory) const {
-    return pairs_.at(memory).send->allocation();
-  }
-  [[nodiscard]] const collrun_allocation& receive(collrun_memory memory) const {
-    return pairs_.at(memory).receive->allocation();
+  [[nodiscard]] const collrun_allocation& send(BufferKind kind) const { return pairs_.at(kind).send->allocation(); }
+  [[nodiscard]] const collrun_allocation& receive(BufferKind kind) const {
+    return pairs_.at(kind).receive->allocation();
   }
   /// Where a call of that algorithm finds its operands.
   [[nodiscard]] CallBuffers for_call(const CallSpec& call, const Algorithm& algorithm) const;
@@ -46,7 +44,7 @@ class RankBuffers {
   };
 
   Rank& rank_;
-  std::map<collrun_memory, Pair> pairs_;
+  std::map<BufferKind, Pair> pairs_;
   Memory scalar_;
   std::unique_ptr<BufferChecker> checker_;
 };

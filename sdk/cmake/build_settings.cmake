@@ -3,6 +3,10 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "collrun needs g++ 11 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}. Set CXX to another.")
+endif()
+
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CUDA_STANDARD 20)
@@ -18,6 +22,9 @@ set(COLLRUN_PLUGIN_DIR "${PROJECT_BINARY_DIR}/lib/collrun")
 # Installed files go on finding the NCCL and the MPI that they were built with.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# LD_LIBRARY_PATH then still comes first, so that the user can choose another NCCL.
+add_link_options(LINKER:--enable-new-dtags)
+
 find_package(Threads REQUIRED)
 
 # Designated initialisers leave members at their defaults on purpose.
@@ -28,6 +35,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
 add_compile_definitions(
   COLLRUN_HAS_CUDA=$<BOOL:${COLLRUN_HAS_CUDA}>
   COLLRUN_HAS_NCCL=$<BOOL:${COLLRUN_HAS_NCCL}>
+  COLLRUN_HAS_NCCL_DEVICE_API=$<BOOL:${COLLRUN_HAS_NCCL_DEVICE_API}>
   COLLRUN_HAS_MPI=$<BOOL:${COLLRUN_HAS_MPI}>
   COLLRUN_SHORT_TYPE_LIST=$<BOOL:${COLLRUN_SHORT_TYPE_LIST}>)
 

@@ -28,7 +28,8 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/sdk" "${PROJECT_BINARY_DIR}/share/doc/co
 
 # The manuals keep their folders, so that the links between them hold.
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/collrun)
-foreach(folder bench kernels plugins runner sdk tests)
+install(FILES packaging/NOTICES packaging/Containerfile DESTINATION share/doc/collrun/packaging)
+foreach(folder bench kernels packaging plugins runner sdk tests)
   file(GLOB_RECURSE pages RELATIVE "${PROJECT_SOURCE_DIR}" ${folder}/docs/*.md ${folder}/*.png ${folder}/*.svg)
   foreach(page ${folder}/README.md ${pages})
     cmake_path(GET page PARENT_PATH place)

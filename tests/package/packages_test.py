@@ -24,7 +24,10 @@ class Packages(UserTest):
         return package
 
     def assert_whole_and_readable(self, prefix: Path) -> None:
-        self.assertEqual(listing(prefix), listing(self.install()))
+        installed = listing(self.install())
+        self.assertEqual(installed - listing(prefix), set())
+        for name in listing(prefix) - installed:
+            self.assertRegex(name, r"^libexec(/collrun(/lib(fmt|benchmark)\.so.*)?)?$")
         for path in prefix.rglob("*"):
             self.assertTrue(path.stat().st_mode & stat.S_IROTH, path)
 
@@ -41,6 +44,10 @@ class Packages(UserTest):
             prefix / "bin/all_reduce_perf", *shlex.split("--device cpu --plugin ar_lsa -g 2 -b 1K -e 1K")
         )
         self.assertIn("# Out of bounds values : 0 OK", perf)
+        for line in self.execute("ldd", prefix / "bin/collrun").splitlines():
+            self.assertNotIn("libmpi", line)
+            if "libfmt" in line or "libbenchmark" in line:
+                self.assertIn(f"=> {prefix}/", line)
         self.assert_whole_and_readable(prefix)
 
     def test_the_deb_depends_on_what_its_program_links(self) -> None:
@@ -78,6 +85,17 @@ class InstalledTree(UserTest):
         listed = self.execute(self.collrun, "list")
         self.assertIn(f"{prefix}/lib/collrun/libar_lsa.so", listed)
         self.assertNotIn("warning", listed)
+
+    def test_runs_without_the_mpi_that_it_was_built_with_and_says_what_that_costs(self) -> None:
+        if not (self.install() / "libexec/collrun/mpi.so").exists():
+            self.skipTest("needs a build with MPI")
+        for name in "libmpi.so.40", "libmpi.so.12", "libmpich.so.12":
+            self.write(f"broken/{name}", "The loader finds this first, and cannot use it.")
+        self.variables["LD_LIBRARY_PATH"] = str(self.folder / "broken")
+        run = [str(self.collrun), "--plugin", "ar_lsa", "--device", "cpu", "--sizes", "1K", "--validate-only"]
+        self.assertIn("validated", self.execute(*run, "--processes", "2"))
+        launched = self.execute(*run, variables={"PMI_SIZE": "2", "PMI_RANK": "0"}, status=3)
+        self.assertRegex(launched, "the MPI that collrun was built with cannot be loaded .*libmpi.*use --processes")
 
     def test_runs_on_the_cpu_without_any_library_of_nvidia(self) -> None:
         prefix = self.install()

@@ -35,6 +35,8 @@ collrun_inspect_device_code(ar_multimem ar_multimem ${dependent_launch} --requir
                             multimem.st.relaxed.sys.global.v4.f32 multimem.st.relaxed.sys.global.b32)
 if(COLLRUN_HAS_NCCL)
   collrun_inspect_device_code(ar_hier ar_hier ${dependent_launch} --require ${flags})
+  endif()
+if(COLLRUN_HAS_NCCL_DEVICE_API)
   # NCCL reads the description of a window, which never changes, with non-coherent loads.
   collrun_inspect_device_code(ar_devapi ar_devapi ${dependent_launch} --allow ld.global.nc.u32 ld.global.nc.u64
                               --require ld.acquire.sys multimem.red.release.sys ${load_reductions}

@@ -1,6 +1,8 @@
 // The barrier and the all-gather of the rank threads. Under ThreadSanitizer this also shows that they order memory.
 #include "ranks/rank_threads.hpp"
 
+#include "ranks/mpi_module.hpp"
+
 #include <gtest/gtest.h>
 
 namespace collrun::runner {

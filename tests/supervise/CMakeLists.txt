@@ -6,6 +6,8 @@ endif()
 
 set(folder "${PROJECT_BINARY_DIR}/tests/plugins")
 collrun_add_plugin(unruly SOURCES unruly.c OUTPUT_DIRECTORY "${folder}")
+collrun_add_plugin(own_process SOURCES unruly.c OUTPUT_DIRECTORY "${folder}")
+target_compile_definitions(own_process PRIVATE MORE_NEEDS=COLLRUN_NEEDS_OWN_PROCESS)
 add_library(bad_network MODULE bad_network.c)
 target_link_libraries(bad_network PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(bad_network PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${folder}")

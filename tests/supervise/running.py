@@ -18,6 +18,7 @@ BUILD = Path(os.environ["COLLRUN_BUILD_DIR"])
 COLLRUN = str(BUILD / "bin/collrun")
 PERF = str(BUILD / "bin/all_reduce_perf")
 UNRULY = str(BUILD / "tests/plugins/libunruly.so")
+FAKE_MPS = Path(__file__).resolve().parent / "fake_mps"
 PROGRAMS = ("run", "check", "perf")
 
 

@@ -7,6 +7,10 @@
 #include <pthread.h>
 #include <time.h>
 
+#ifndef MORE_NEEDS
+#define MORE_NEEDS 0
+#endif
+
 static const collrun_option fault_option = {
     .struct_size = sizeof fault_option,
     .name = "fault",
@@ -90,6 +94,7 @@ __attribute__((visibility("default"))) const collrun_plugin* collrun_get_plugin(
   const collrun_plugin* plain = get_plain_plugin();
   collrun_algorithm* algorithm = &algorithms[0].known;
   algorithm->options = own_options;
+  algorithm->needs |= MORE_NEEDS;
   algorithm->create = create_unruly;
   algorithm->launch = launch_unruly;
   algorithm->destroy = destroy_unruly;

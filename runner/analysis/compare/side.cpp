@@ -1,6 +1,6 @@
 #include "analysis/compare/side.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -8,8 +8,10 @@
 
 #include "backends/backend.hpp"
 #include "backends/cpu/parts.hpp"
+#include "base/clock.hpp"
 #include "base/failure.hpp"
 #include "base/text.hpp"
+#include "ranks/allocation.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -22,6 +24,18 @@ std::string system_field(const char* file, std::string_view key) {
   }
   return {};
 }
+
+class ClockMarks final : public TimeMarks {
+ public:
+  explicit ClockMarks(std::size_t count) : seconds_(count) {}
+  void set(std::size_t mark) override { seconds_[mark] = steady_seconds(); }
+  [[nodiscard]] double seconds_between(std::size_t first, std::size_t second) const override {
+    return seconds_[second] - seconds_[first];
+  }
+
+ private:
+  std::vector<double> seconds_;
+};
 
 class CpuDevice final : public Device {
  public:
@@ -59,6 +73,8 @@ class CpuDevice final : public Device {
     return {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), sample.gated_launches};
   }
 
+  std::unique_ptr<TimeMarks> make_time_marks(std::size_t count) override { return std::make_unique<ClockMarks>(count); }
+
  private:
   alignas(64) Signals signals_;
 };
@@ -74,7 +90,12 @@ class CpuBackend final : public Backend {
                  // A first-level cache that loads and stores 64 bytes a cycle, at 7.8 GHz.
                  .impossible_bytes_per_second = 1e12}) {}
 
-  [[nodiscard]] std::unique_ptr<Device> open(int /*index*/) const override { return std::make_unique<CpuDevice>(); }
+  [[nodiscard]] std::unique_ptr<Device> open(int /*index*/, Stream /*stream*/) const override {
+    return std::make_unique<CpuDevice>();
+  }
+  [[nodiscard]] DeviceMemoryOffer share_memory(Processes& /*all*/, const PeerGroupPlan& /*plan*/) const override {
+    return {.why_not = "the CPU has no device memory"};
+  }
   [[nodiscard]] std::unique_ptr<BufferChecker> make_checker(Device& /*device*/) const override {
     return make_cpu_checker();
   }

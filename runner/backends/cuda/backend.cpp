@@ -12,29 +12,39 @@ namespace {
 
 std::string cuda_version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
 
-bool connect_gpus(int count) {
-  int current = 0;
-  check_cuda(cudaGetDevice(&current), "reading the current GPU");
-  bool connected = true;
-  for (int from = 0; from < count && connected; ++from) {
-    check_cuda(cudaSetDevice(from), "opening a GPU");
-    for (int to = 0; to < count && connected; ++to) {
+bool connect_gpus(const std::vector<int>& gpus) {
+  for (const int from : gpus) {
+    const CurrentGpu current(from);
+    for (const int to : gpus) {
       if (from == to) continue;
       const cudaError_t status = cudaDeviceEnablePeerAccess(to, 0);
-      connected = status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled;
       cudaGetLastError();  // Neither a refusal nor "already enabled" is an error to keep.
+      if (status != cudaSuccess && status != cudaErrorPeerAccessAlreadyEnabled) return false;
     }
   }
-  check_cuda(cudaSetDevice(current), "opening a GPU");
-  return connected;
+  return true;
+}
+
+/// Empty if some GPU is new enough.
+std::string why_all_are_too_old(int count) {
+  for (int index = 0; index < count; ++index) {
+    if (why_gpu_is_too_old(index).empty()) return {};
+  }
+  return why_gpu_is_too_old(0);
 }
 
 class CudaBackend final : public Backend {
  public:
   using Backend::Backend;
 
-  [[nodiscard]] std::unique_ptr<Device> open(int index) const override { return make_cuda_device(index); }
-  [[nodiscard]] bool connect(int devices) const override { return connect_gpus(devices); }
+  [[nodiscard]] std::unique_ptr<Device> open(int index, Stream stream) const override {
+    return make_cuda_device(index, stream);
+  }
+  [[nodiscard]] bool connect(const std::vector<int>& indices) const override { return connect_gpus(indices); }
+  [[nodiscard]] DeviceMemoryOffer share_memory(Processes& all, const PeerGroupPlan& plan) const override {
+    return share_gpu_memory(all, plan);
+  }
+  [[nodiscard]] GpuState state_of(const DeviceFacts& device) const override { return read_gpu_state(device); }
   [[nodiscard]] std::unique_ptr<BufferChecker> make_checker(Device& device) const override {
     return make_cuda_checker(device);
   }
@@ -71,8 +81,11 @@ std::shared_ptr<const Backend> make_cuda_backend(std::string& why_not) {
                           : fmt::format("CUDA finds no usable GPU ({})", cudaGetErrorString(status));
     return nullptr;
   }
+  why_not = why_all_are_too_old(traits.count);
+  if (!why_not.empty()) return nullptr;
   traits.facts = {{"cuda_driver_version", cuda_version_text(driver)},
                   {"cuda_runtime_version", cuda_version_text(CUDART_VERSION)}};
+  if (const std::string version = nvidia_driver_version(); !version.empty()) traits.facts["nvidia_driver"] = version;
   for (const char* name : {module_loading_variable, connections_variable}) {
     if (const char* value = std::getenv(name)) traits.facts[name] = value;
   }

@@ -1,25 +1,21 @@
-#include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 
+#include "backends/cuda/driver.hpp"
 #include "backends/cuda/gate.hpp"
 #include "backends/cuda/parts.hpp"
+#include "base/environment.hpp"
 #include "base/text.hpp"
 #include "ranks/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {
 
-/// Only the driver's interface has this attribute, and linking to the driver would keep collrun from starting without.
-bool gpu_has_multicast(int index) {
-  constexpr int multicast_supported = 132;  // CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED
-  const Owned<void*, dlclose> driver(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));
-  if (!driver) return false;
-  const auto get_attribute = reinterpret_cast<int (*)(int*, int, int)>(dlsym(driver.get(), "cuDeviceGetAttribute"));
-  int supported = 0;
-  return get_attribute != nullptr && get_attribute(&supported, multicast_supported, index) == 0 && supported != 0;
+bool is_mps_client(int gpu) {
+  return gpu_has(gpu, GpuFeature::mps_client).value_or(!environment_value("CUDA_MPS_PIPE_DIRECTORY").empty());
 }
 
 CudaEvent make_event() {
@@ -28,12 +24,39 @@ CudaEvent make_event() {
   return CudaEvent(event);
 }
 
+double seconds_between_events(const CudaEvent& first, const CudaEvent& second) {
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, first.get(), second.get()), "reading the events");
+  return milliseconds / 1e3;
+}
+
+class EventMarks final : public TimeMarks {
+ public:
+  EventMarks(cudaStream_t stream, std::size_t count) : stream_(stream), events_(count) {
+    std::ranges::generate(events_, make_event);
+  }
+  void set(std::size_t mark) override {
+    check_cuda(cudaEventRecord(events_[mark].get(), stream_), "recording an event");
+  }
+  [[nodiscard]] double seconds_between(std::size_t first, std::size_t second) const override {
+    return seconds_between_events(events_[first], events_[second]);
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::vector<CudaEvent> events_;
+};
+
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int index) : index_(index) {
+  CudaDevice(int index, Stream which) : index_(index) {
+    if (const std::string reason = why_gpu_is_too_old(index); !reason.empty()) {
+      fail(Exit::cuda, "{}. Hide it with CUDA_VISIBLE_DEVICES.", reason);
+    }
     check_cuda(cudaSetDevice(index), fmt::format("opening GPU {}", index));
     cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    if (which == Stream::own)
+      check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
     stream_.reset(stream);
     start_ = make_event();
     stop_ = make_event();
@@ -54,7 +77,8 @@ class CudaDevice final : public Device {
     DeviceFacts facts{.index = index_,
                       .compute_capability = properties.major * 10 + properties.minor,
                       .processor_count = properties.multiProcessorCount,
-                      .has_multicast = gpu_has_multicast(index_) ? 1 : 0,
+                      .has_multicast = gpu_has(index_, GpuFeature::multicast) == true ? 1 : 0,
+                      .is_mps_client = is_mps_client(index_) ? 1 : 0,
                       .free_bytes = free_bytes,
                       .total_bytes = total_bytes};
     set_text(facts.model, properties.name);
@@ -135,10 +159,12 @@ class CudaDevice final : public Device {
       std::atomic_ref(signals_->gate).store(ticket_, std::memory_order_release);
     }
     drain();
-    float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "reading the events");
-    result.seconds = milliseconds / 1e3;
+    result.seconds = seconds_between_events(start_, stop_);
     return result;
+  }
+
+  std::unique_ptr<TimeMarks> make_time_marks(std::size_t count) override {
+    return std::make_unique<EventMarks>(stream_.get(), count);
   }
 
  private:
@@ -152,6 +178,17 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_cuda_device(int index) { return std::make_unique<CudaDevice>(index); }
+std::string why_gpu_is_too_old(int index) {
+  int major = 0;
+  int minor = 0;
+  check_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index), "reading the GPU's properties");
+  check_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, index), "reading the GPU's properties");
+  if (major >= 8) return {};
+  return fmt::format("GPU {} is sm_{}{}, and collrun's kernels need sm_80 (A100) or later", index, major, minor);
+}
+
+std::unique_ptr<Device> make_cuda_device(int index, Stream stream) {
+  return std::make_unique<CudaDevice>(index, stream);
+}
 
 }  // namespace collrun::runner

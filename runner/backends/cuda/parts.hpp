@@ -2,12 +2,21 @@
 #pragma once
 
 #include "backends/fault_injector.hpp"
-#include "ranks/device.hpp"
+#include "ranks/allocation.hpp"
 #include "verify/buffer_checker.hpp"
 
 namespace collrun::runner {
 
-std::unique_ptr<Device> make_cuda_device(int index);
+/// Empty if collrun's kernels can run on that GPU.
+std::string why_gpu_is_too_old(int index);
+
+/// Such as "580.65.06". Empty if it cannot be read.
+std::string nvidia_driver_version();
+GpuState read_gpu_state(const DeviceFacts& device);
+
+DeviceMemoryOffer share_gpu_memory(Processes& all, const PeerGroupPlan& plan);
+
+std::unique_ptr<Device> make_cuda_device(int index, Stream stream);
 std::unique_ptr<BufferChecker> make_cuda_checker(Device& device);
 std::unique_ptr<FaultInjector> make_cuda_fault_injector(Device& device);
 

@@ -18,6 +18,13 @@ class CheckMode final : public Mode {
     };
   }
 
+  /// The first worker is alone, and plans the rounds.
+  [[nodiscard]] RankLayout layout(const RankLayout& /*given*/) const override {
+    return has_more_work() && plan_.can_start_processes ? findings_.rounds[findings_.finished_rank_counts].layout
+                                                        : RankLayout{};
+  }
+  [[nodiscard]] bool has_more_work() const override { return findings_.finished_rank_counts < findings_.rounds.size(); }
+
   void receive(const ModeRecord& record) override {
     const std::optional<CheckRecord> typed = unpack<CheckRecord>(record);
     if (!typed) return;

@@ -12,6 +12,8 @@ struct CheckPlan {
   Selection selection;
   std::vector<const Trial*> trials;
   std::vector<int> rank_counts;  ///< Per process. With none, the default.
+  std::optional<int> processes;  ///< From --processes.
+  bool can_start_processes = false;
   bool thorough = false;
   double trial_seconds = 0;   ///< For one trial at one rank count with one seed.
   std::uint64_t repeats = 1;  ///< Each has the next seed.

@@ -57,12 +57,14 @@ class Findings : public Overview {
   [[nodiscard]] Exit exit() const;
 
   std::deque<CheckedAlgorithm> algorithms;
+  std::vector<CheckRound> rounds;  ///< Empty until the first worker has planned them.
   std::size_t finished_rank_counts = 0;
   std::string cut_short;  ///< Why the check ended early, if it did.
 
  private:
   enum class Activity : std::uint8_t { none, attempt, shrinking };
 
+  void take(const RoundsPlanned& record) { rounds = record.rounds; }
   void take(const SessionBegan& began) { add(began); }
   void take(RankCountFinished /*record*/) { ++finished_rank_counts; }
   void take(const RunningCase& running) { running_ = running; }

@@ -7,6 +7,7 @@
 #include "base/failure.hpp"
 #include "results/overview.hpp"
 #include "spec/call.hpp"
+#include "supervise/supervisor.hpp"
 
 namespace collrun::runner {
 
@@ -41,6 +42,19 @@ struct TrialResult {
   double worst_error = 0;               ///< As a share of its bound. Of two remarks, that with the larger is kept.
   std::optional<CallSpec> failed_call;  ///< The call that was wrong.
 };
+
+/// One rank count of a check.
+struct CheckRound {
+  RankLayout layout;
+  /// Whether it is for the algorithms that need a process for each rank, for the others, or for all.
+  enum class For : std::uint8_t { all, own_process, others } algorithms = For::all;
+};
+COLLRUN_FIELDS(CheckRound, layout, algorithms)
+
+struct RoundsPlanned {
+  std::vector<CheckRound> rounds;
+};
+COLLRUN_FIELDS(RoundsPlanned, rounds)
 
 /// Those that run at the present rank count.
 struct AlgorithmsListed {
@@ -81,7 +95,7 @@ struct FailureShrunk {
 };
 COLLRUN_FIELDS(FailureShrunk, text, failed)
 
-using CheckRecord = std::variant<SessionBegan, AlgorithmsListed, RankCountFinished, AttemptBegan, RunningCase,
-                                 AttemptEnded, FailureShrunk>;
+using CheckRecord = std::variant<RoundsPlanned, SessionBegan, AlgorithmsListed, RankCountFinished, AttemptBegan,
+                                 RunningCase, AttemptEnded, FailureShrunk>;
 
 }  // namespace collrun::runner

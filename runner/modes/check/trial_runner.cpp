@@ -39,10 +39,10 @@ void TrialRunner::make_room(const BufferSizes& needed) {
   needed.check_fits(pool_.world);
   const std::uint64_t free_bytes = pool_.world.topology().free_bytes_per_rank();
   bool changed = false;
-  for (const auto& [memory, pair] : needed.by_memory) {
-    changed |= !sizes_.by_memory.contains(memory);
-    changed |= fit(sizes_.by_memory[memory].send_bytes, pair.send_bytes, free_bytes);
-    changed |= fit(sizes_.by_memory[memory].receive_bytes, pair.receive_bytes, free_bytes);
+  for (const auto& [kind, pair] : needed.by_kind) {
+    changed |= !sizes_.by_kind.contains(kind);
+    changed |= fit(sizes_.by_kind[kind].send_bytes, pair.send_bytes, free_bytes);
+    changed |= fit(sizes_.by_kind[kind].receive_bytes, pair.receive_bytes, free_bytes);
   }
   if (changed) pool_.allocate(sizes_);
 }

@@ -1,8 +1,7 @@
 // The worker of `check`.
 #include <algorithm>
 
-#include "base/lists.hpp"
-#include "modes/check/check.hpp"
+#include "modes/check/rounds.hpp"
 #include "modes/check/trial_runner.hpp"
 #include "session/case.hpp"
 #include "session/tuned_variants.hpp"
@@ -16,19 +15,23 @@ std::string checked_name(const Variant& variant) {
   return name;
 }
 
-/// Those that the user or a launcher has set, or none.
-std::vector<int> given_rank_counts(const CheckPlan& plan, const Launch& launch) {
-  const std::optional<int>& ranks = plan.selection.ranks.per_process;
-  return plan.rank_counts.empty() && (ranks || launch.has_launcher()) ? std::vector{ranks.value_or(1)}
-                                                                      : plan.rank_counts;
-}
-
 /// A size that fits at the first rank count and not at a later one is only left out there.
 void require_room_for_sizes(const CallSelection& calls, const World& world) {
   if (calls.sizes.empty() || calls.matrix) return;
   const std::uint64_t largest = std::ranges::max(calls.sizes);
   const bool is_only_in_place = calls.chosen("placement", &CallSpec::in_place) == std::vector{true};
-  BufferSizes{{{COLLRUN_MEMORY_SYMMETRIC, {largest, is_only_in_place ? 0 : largest}}}}.check_fits(world);
+  BufferSizes{{{BufferKind{}, {largest, is_only_in_place ? 0 : largest}}}}.check_fits(world);
+}
+
+void require_root_in_range(const CallSelection& calls, const std::vector<CheckRound>& rounds) {
+  std::int64_t most_ranks = 0;
+  for (const CheckRound& round : rounds) {
+    most_ranks = std::max(most_ranks, std::int64_t{round.layout.processes} * round.layout.ranks_each);
+  }
+  if (const int root = calls.largest_root(); root >= most_ranks) {
+    fail(Exit::usage, "the root {} is out of range: there are at most {}. Use -r 0 to {}, or -r all.", root,
+         counted(static_cast<std::uint64_t>(most_ranks), "rank"), most_ranks - 1);
+  }
 }
 
 /// The trials at one rank count.
@@ -71,7 +74,7 @@ class SessionCheck {
     const auto is_sibling = [&](const Variant& other) {
       return other.algorithm().plugin == variant.algorithm().plugin;
     };
-    return !plan_.thorough && given_rank_counts(plan_, session_.job.worker.launch).empty() &&
+    return !plan_.thorough && !plan_.processes && given_rank_counts(plan_, session_.job.worker.launch).empty() &&
            world_.device().uses_host_cores && std::ranges::count_if(session_.chosen.variants, is_sibling) > 3;
   }
 
@@ -146,25 +149,17 @@ class SessionCheck {
 }  // namespace
 
 void check_in_worker(const CheckPlan& plan, Findings findings, Worker& worker, const Send<CheckRecord>& send) {
-  std::vector<int> rank_counts = given_rank_counts(plan, worker.launch);
-  const bool uses_default_counts = rank_counts.empty();
-  // Two ranks come first, as the smallest team in which anything can race.
-  if (uses_default_counts)
-    rank_counts = plan.thorough ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 1} : std::vector{2, 3, 4, 5, 8, 1};
-  const Job job(plan.selection, worker, std::ranges::max(rank_counts));
-  if (uses_default_counts) {
-    const WorldPlan usual = choose_algorithms(job).world;
-    if (plan.thorough && usual.device->uses_host_cores) rank_counts.push_back(16);
-    add_once(rank_counts, usual.ranks_per_process);
+  const Job job(plan.selection, worker, most_threads(plan, worker.launch));
+  if (findings.rounds.empty()) {
+    findings.rounds = plan_rounds(plan, job);
+    require_root_in_range(plan.selection.calls, findings.rounds);
+    send(RoundsPlanned{findings.rounds});
   }
-  const int most_ranks = std::ranges::max(rank_counts) * job.processes().count();
-  if (const int root = plan.selection.calls.largest_root(); root >= most_ranks) {
-    fail(Exit::usage, "the root {} is out of range: there are at most {}. Use -r 0 to {}, or -r all.", root,
-         counted(static_cast<std::uint64_t>(most_ranks), "rank"), most_ranks - 1);
-  }
-  while (findings.finished_rank_counts < rank_counts.size()) {
+  while (findings.finished_rank_counts < findings.rounds.size()) {
+    const CheckRound& round = findings.rounds[findings.finished_rank_counts];
+    if (!suits_launch(round, worker.launch)) return;
     ChosenAlgorithms chosen = choose_algorithms(job);
-    chosen.world.ranks_per_process = rank_counts[findings.finished_rank_counts];
+    narrow_to_round(chosen, round);
     Session session(job, std::move(chosen));
     if (findings.finished_rank_counts == 0) require_room_for_sizes(plan.selection.calls, session.world);
     if (plan.selection.algorithms.tuning) TunedVariants(session).keep_winners();

@@ -59,6 +59,13 @@ struct PerfOptions {
   int unalign = 0;
   int cpu_time = 0;
   int timestamps = 0;
+  int times_iterations = 0;
+  int skipped_iterations = 0;  ///< In the statistics of those times.
+  int reports_memory = 0;
+  int null_stream = 0;
+  std::optional<int> cta_policy;
+  int rma_contexts = 0;
+  int reports_tuning = 0;  ///< NCCL's choices, which have nothing to do with a tuning file.
 
   std::vector<std::string> plugins;
   std::vector<std::string> algorithms;
@@ -68,12 +75,15 @@ struct PerfOptions {
   bool share_gpu = false;
   bool independent = false;
   bool in_process = false;
+  std::optional<int> processes;
+  bool mps = false;
 
   std::optional<int> first_gpu;
   std::optional<double> min_bandwidth;
   std::optional<SplitRule> split;
   bool per_rank = false;
 
+  [[nodiscard]] bool has_one_size() const { return step_factor <= 1 && step_bytes == 0; }
   /// Whether the user chose the kernel, which nccl-tests cannot do.
   [[nodiscard]] bool names_kernel() const { return !plugins.empty() || !algorithms.empty() || !tunings.empty(); }
 };

@@ -35,13 +35,15 @@ struct PerfReport {
   PerfBegan began{.variables = library_variables()};
   std::vector<PerfRow> rows;  ///< Kept only for -J, since a run may have no end.
   std::string last_kernel;    ///< Under --tuning, that of the last row.
+  std::optional<MemoryUse> memory;
   std::uint64_t failed_checks = 0;
   std::uint64_t bandwidth_count = 0;
   double bandwidth_sum = 0;
 
-  /// These two return the lines to print.
+  /// These three return the lines to print.
   std::string add(const PerfBegan& record);
   std::string add(const PerfRow& row);
+  std::string add(const MemoryUse& use);
   [[nodiscard]] double average_bandwidth() const;
   [[nodiscard]] bool is_too_slow() const;
 

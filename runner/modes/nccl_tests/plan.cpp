@@ -1,6 +1,7 @@
 #include "modes/nccl_tests/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace collrun::runner {
 namespace {
@@ -27,10 +28,17 @@ PerfPlan::PerfPlan(const PerfOptions& options, const Session& session, KernelCho
     : options_(options), session_(session), kernels_(kernels) {
   Processes& all = session.job.all_processes();
   max_bytes = std::ranges::min(all.exchange(std::min(options.max_bytes, memory_cap(world_, options.checks > 0))));
-  sizes = sweep_sizes(
-      {std::min(options.min_bytes, max_bytes), max_bytes, options.step_bytes, std::max(options.step_factor, 1)});
+  const std::uint64_t first = std::min(options.min_bytes, max_bytes);
+  sizes = options.has_one_size()
+              ? std::vector{first}
+              : sweep_sizes({first, max_bytes, options.step_bytes, std::max(options.step_factor, 1)});
   world_.watchdog().step("asking " + kernels.name() + " what it supports");
-  add_series(std::ranges::min(all.exchange(world_.size())));
+  // As in nccl-tests, that is no failure. The groups of a split run their rows together, so none runs any.
+  for (const int ranks : all.exchange(world_.size())) {
+    if (options.collective->needs_power_of_two && !std::has_single_bit(static_cast<unsigned>(ranks)))
+      unfit_ranks = ranks;
+  }
+  if (unfit_ranks == 0) add_series(std::ranges::min(all.exchange(world_.size())));
   std::vector<std::string> names;
   for (const CallSpec& call : series) names.push_back(kernels.name() + " " + series_name(call));
   require_same_support(all, names, "calls to run");
@@ -125,7 +133,7 @@ BufferSizes PerfPlan::buffer_sizes() const {
   BufferSizes buffers;
   // Calls rotate through all of -e.
   for_each_call([&](const PerfCall& one) {
-    BufferSizes::Pair& pair = buffers.by_memory[one.kernel->algorithm().memory_for(one.call.memory)];
+    BufferSizes::Pair& pair = buffers.by_kind[buffer_kind_of(one.kernel->algorithm(), one.call.memory)];
     pair.receive_bytes = pair.send_bytes =
         std::max(pair.send_bytes, max_bytes + one.call.send_offset * one.call.element_bytes());
   });

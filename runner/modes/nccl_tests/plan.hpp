@@ -34,6 +34,7 @@ class PerfPlan {
   std::vector<std::uint64_t> sizes;
   std::vector<std::uint64_t> warm_up_sizes;
   std::vector<CallSpec> series;  ///< One for each type, op and root, without a size.
+  int unfit_ranks = 0;  ///< A rank count that is not the power of two which the collective needs. Nothing runs then.
 
  private:
   void add_series(int roots);

@@ -55,7 +55,9 @@ double RankLoops::iterate(bool may_wait) {
   const bool grouped = options_.grouped_calls > 1;
   double untimed = 0;
   auto place = places_.begin();
+  std::size_t mark = 0;
   for (int iteration = 0; iteration < options_.iterations; ++iteration) {
+    if (marks_ && (iteration == 0 || marks_per_iteration() == 2)) marks_->set(mark++);
     if (grouped) instance_.group_begin();
     for (int done = 0; done < options_.grouped_calls; ++done) {
       instance_.launch(place->checked.call());
@@ -64,6 +66,7 @@ double RankLoops::iterate(bool may_wait) {
       if (blocking == Blocking::wait_and_meet) barrier_();
     }
     if (grouped) instance_.group_end();
+    if (marks_) marks_->set(mark++);
     if (options_.timeout_seconds > 0) watchdog_.beat();
     if (blocking != Blocking::wait_and_meet_untimed) continue;
     wait();
@@ -94,6 +97,11 @@ LoopTimes RankLoops::time(const CallSpec& call, std::optional<std::uint64_t> pro
     places_[place].repeated.fill(timed_call_number);
     watchdog_.beat();
   }
+  if (options_.times_iterations != 0) {
+    marks_ = buffers_.rank().device->make_time_marks(
+        static_cast<std::size_t>(options_.iterations) * marks_per_iteration() + 1);
+    buffers_.rank().barrier();  // Creating events may allocate, and no rank's kernel may be waiting then.
+  }
   instance_.launch(places_.front().checked.call());
   wait();
   Graph graph = options_.graph_replays > 0 ? instance_.capture([this] { iterate(false); }) : nullptr;
@@ -112,6 +120,15 @@ LoopTimes RankLoops::time(const CallSpec& call, std::optional<std::uint64_t> pro
   buffers_.rank().barrier();  // Every graph is destroyed before anyone launches again.
   const double all_calls = static_cast<double>(calls) * std::max(options_.graph_replays, 1);
   return {(seconds - untimed) / all_calls, (queueing - untimed) / all_calls};
+}
+
+std::vector<double> RankLoops::iteration_seconds() const {
+  std::vector<double> seconds(marks_ ? static_cast<std::size_t>(options_.iterations) : 0);
+  for (std::size_t iteration = 0; iteration < seconds.size(); ++iteration) {
+    const std::size_t first = iteration * marks_per_iteration();
+    seconds[iteration] = marks_->seconds_between(first, first + 1) / options_.grouped_calls;
+  }
+  return seconds;
 }
 
 std::vector<Tally> RankLoops::check_timed_calls() {

@@ -31,6 +31,8 @@ class RankLoops {
   void warm_up(const CallSpec& call);
   /// With a `probe_key`, the timed calls get data that `check_timed_calls` can judge.
   LoopTimes time(const CallSpec& call, std::optional<std::uint64_t> probe_key);
+  /// Under -I, right after `time`: the seconds of one call in each iteration, by the device's clock.
+  [[nodiscard]] std::vector<double> iteration_seconds() const;
   /// These two return every rank's tally of the first wrong call, or none. The first goes right after `time`.
   std::vector<Tally> check_timed_calls();
   /// `number` chooses the data.
@@ -50,6 +52,10 @@ class RankLoops {
   /// Returns the seconds that are not to be counted.
   double iterate(bool may_wait);
   void wait();
+  /// Where ranks meet untimed, an iteration does not begin where the last one ended.
+  [[nodiscard]] std::size_t marks_per_iteration() const {
+    return static_cast<Blocking>(options_.blocking) == Blocking::wait_and_meet_untimed ? 2 : 1;
+  }
 
   const PerfOptions& options_;
   const PerfPlan& plan_;
@@ -59,6 +65,7 @@ class RankLoops {
   Watchdog& watchdog_;
   std::function<void()> barrier_;
   std::deque<Place> places_;
+  std::unique_ptr<TimeMarks> marks_;  // Null without -I.
 };
 
 }  // namespace collrun::runner

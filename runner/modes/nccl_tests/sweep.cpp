@@ -1,11 +1,14 @@
 // The rows of a *_perf program's table, measured one after another.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <utility>
 
+#include "modes/nccl_tests/memory_meter.hpp"
 #include "modes/nccl_tests/rank_loops.hpp"
 #include "session/pool.hpp"
+#include "session/records.hpp"
 #include "timing/speed_limits.hpp"
 #include "verify/call_pattern.hpp"
 #include "verify/mismatch_report.hpp"
@@ -89,9 +92,9 @@ class PerfSweep {
     }
     world_.watchdog().step("clearing the buffers");
     // Timed calls rotate over pages that no warm-up need have touched.
-    const collrun_memory memory = algorithm.memory_for(one.call.memory);
+    const BufferKind kind = buffer_kind_of(algorithm, one.call.memory);
     pool_.each_rank(*one.kernel, [&](RankBuffers& buffers, RankInstance& /*instance*/) {
-      for (const collrun_allocation* buffer : {&buffers.send(memory), &buffers.receive(memory)}) {
+      for (const collrun_allocation* buffer : {&buffers.send(kind), &buffers.receive(kind)}) {
         buffers.rank().device->zero(buffer->local, buffer->bytes);
       }
       buffers.rank().barrier();
@@ -132,10 +135,19 @@ class PerfSweep {
     return {reason.empty() ? 0 : moved_bytes(call) / call.element_bytes(), reason};
   }
 
+  /// Collective. `by_rank` are this process's, and process 0 gets the result.
+  IterationTimes gather_iterations(const std::vector<std::vector<double>>& by_rank) {
+    if (options_.times_iterations == 0) return {};
+    std::vector<double> slowest = IterationTimes{by_rank}.slowest();
+    for (double& time : slowest) time = std::round(time * 1e12) / 1e6;
+    return {gather_values(all_processes_, std::vector<std::vector<double>>{slowest})};
+  }
+
   /// Of every rank of every group.
-  std::vector<RankFinding> measure(const PerfCall& one, std::uint64_t bytes) {
+  std::vector<RankFinding> measure(const PerfCall& one, std::uint64_t bytes, IterationTimes& iterations) {
     const auto members = static_cast<std::size_t>(world_.team().process_size);
     std::vector<RankFinding> findings(members * static_cast<std::size_t>(all_processes_.count()));
+    std::vector<std::vector<double>> iterations_by_rank(members);
     const std::uint64_t number = measured_++;
     const Algorithm& algorithm = one.kernel->algorithm();
     if (one.checked && is_weakly_checked(one.call, algorithm.table.error_bound)) {
@@ -145,6 +157,7 @@ class PerfSweep {
     each_rank("running", one, bytes, [&](RankLoops& loops, Rank& rank) {
       RankFinding& mine = findings[members * static_cast<std::size_t>(all_processes_.index()) + rank.slot()];
       mine.times = loops.time(one.call, one.checked ? std::optional(mix(pool_.secret_key(), number)) : std::nullopt);
+      iterations_by_rank[rank.slot()] = loops.iteration_seconds();
       if (!one.checked) return;
       const WrongData found = find_wrong_data(loops, rank, one.call, number, mine.times.seconds);
       if (rank.team.rank != 0 || found.elements == 0) return;
@@ -153,6 +166,7 @@ class PerfSweep {
       world_.log().warn(fmt::format("the first wrong result is at {} bytes:\n{}", bytes, found.text));
     });
     all_processes_.all_gather(findings.data(), members * sizeof(RankFinding));
+    iterations = gather_iterations(iterations_by_rank);
     return findings;
   }
 
@@ -164,7 +178,10 @@ class PerfSweep {
                 std::string(op_name(collective.name == COLLRUN_SENDRECV ? COLLRUN_OP_SUM : shown.op)), shown.root};
     for (const bool in_place : {false, true}) {
       const PerfCall one = plan_.sized(series, bytes, in_place);
-      const std::vector<RankFinding> findings = measure(one, bytes);
+      IterationTimes iterations;
+      take_nccl_choice();
+      const std::vector<RankFinding> findings = measure(one, bytes, iterations);
+      if (!in_place) row.choice = take_nccl_choice();
       const double seconds = std::max(average_seconds(findings, &LoopTimes::seconds, options_), 1e-12);
       const double bandwidth = static_cast<double>(moved_bytes(shown)) / seconds / 1e9;
       std::uint64_t wrong = 0;
@@ -172,7 +189,7 @@ class PerfSweep {
       const double shown_seconds =
           options_.cpu_time != 0 ? average_seconds(findings, &LoopTimes::queueing_seconds, options_) : seconds;
       row.halves[in_place ? 1 : 0] = {1e6 * shown_seconds, bandwidth, bandwidth * collective.bus_factor(shown.ranks),
-                                      one.checked ? std::optional(wrong) : std::nullopt};
+                                      one.checked ? std::optional(wrong) : std::nullopt, std::move(iterations)};
       if (collective.has_traffic && options_.per_rank && all_processes_.index() == 0) {
         row.summary += traffic_summary(shown, pool_.session.selection.calls, seconds);
       }
@@ -195,8 +212,13 @@ class PerfSweep {
 }  // namespace
 
 void run_perf_sweep(const PerfOptions& options, const PerfPlan& plan, Session& session, const Send<PerfRecord>& send) {
+  MemoryMeter meter(session, options.reports_memory != 0);
+  MemoryUse use{.initialization = meter.newly_used()};
   PerfSweep sweep(options, plan, session, send);
+  use.buffers = meter.newly_used();
   for (const CallSpec& series : plan.series) sweep.run(series);
+  use.calls = meter.newly_used();
+  if (options.reports_memory != 0) send(use);
 }
 
 }  // namespace collrun::runner

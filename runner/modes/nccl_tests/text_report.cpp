@@ -19,27 +19,64 @@ std::string fitted(double value, std::size_t width) {
   return fmt::format("{:{}.{}e}", value, width, width - 6);
 }
 
-std::string half_text(const PerfHalf& half) {
-  return fmt::format("  {}  {}  {}  {}", fitted(half.microseconds, 7), fitted(half.algorithm_bandwidth, 6),
-                     fitted(half.bus_bandwidth, 6),
-                     half.wrong ? fmt::format("{:6g}", static_cast<double>(*half.wrong)) : "  N/A");
+std::string half_text(const PerfHalf& half, const PerfOptions& options) {
+  std::string text = fmt::format("  {}  {}  {}  {}", fitted(half.microseconds, 7), fitted(half.algorithm_bandwidth, 6),
+                                 fitted(half.bus_bandwidth, 6),
+                                 half.wrong ? fmt::format("{:6g}", static_cast<double>(*half.wrong)) : "  N/A");
+  if (options.times_iterations == 0) return text;
+  const IterationSpread spread = half.iterations.spread(options.skipped_iterations);
+  for (const double value : {spread.least, spread.most, spread.percentile_99, spread.variation_percent()}) {
+    text += "  " + fitted(value, 7);
+  }
+  return text;
+}
+
+std::string choice_columns(const std::array<std::string, 5>& cells) {
+  return fmt::format("  {:>10}  {:>14}  {:>6}  {:>9}  {:>6}", cells[0], cells[1], cells[2], cells[3], cells[4]);
+}
+
+std::string choice_text(const NcclChoice& choice) {
+  const auto word = [](const std::string& text) {
+    return text.empty() ? "N/A" : replace_all(printable(text), " ", "_");
+  };
+  const auto number = [](int value) { return value < 0 ? "N/A" : std::to_string(value); };
+  return choice_columns({word(choice.implementation), word(choice.algorithm.empty() ? choice.kernel : choice.algorithm),
+                         word(choice.protocol), number(choice.channels), number(choice.warps)});
 }
 
 std::string headings(const PerfOptions& options) {
-  const auto line = [](const std::array<const char*, 9>& cells, const char* last) {
-    const std::string half = fmt::format("  {:>7}  {:>6}  {:>6}  {:>6}", cells[5], cells[6], cells[7], cells[8]);
+  const bool has_spread = options.times_iterations != 0;
+  const auto line = [&](const std::array<const char*, 13>& cells, const std::string& last) {
+    std::string half = fmt::format("  {:>7}  {:>6}  {:>6}  {:>6}", cells[5], cells[6], cells[7], cells[8]);
+    if (has_spread) half += fmt::format("  {:>7}  {:>7}  {:>7}  {:>7}", cells[9], cells[10], cells[11], cells[12]);
     const std::string text = fmt::format("#{:>11}  {:>12}  {:>8}  {:>6}  {:>6}{}{}{}", cells[0], cells[1], cells[2],
                                          cells[3], cells[4], half, half, last);
     return text.substr(0, text.find_last_not_of(' ') + 1) + "\n";
   };
-  return fmt::format("#{:>74}{:>31}\n", "out-of-place", "in-place") +
+  std::string last =
+      options.reports_tuning != 0 ? choice_columns({"impl", "algo", "proto", "#channels", "#warps"}) : "";
+  if (options.timestamps != 0) last += "            timestamp";
+  return (has_spread ? fmt::format("#{:>101}{:>67}\n", "out-of-place (+ per-iteration)", "in-place (+ per-iteration)")
+                     : fmt::format("#{:>74}{:>31}\n", "out-of-place", "in-place")) +
          line({"size", "count", "type", "redop", "root", options.cpu_time != 0 ? "cputime" : "time", "algbw", "busbw",
-               "#wrong"},
-              options.timestamps != 0 ? "            timestamp" : "") +
-         line({"(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)", ""}, "");
+               "#wrong", "i_min", "i_max", "i_p99", "i_cv%"},
+              last) +
+         line({"(B)", "(elements)", "", "", "", "(us)", "(GB/s)", "(GB/s)", "", "(us)", "(us)", "(us)", "(%)"}, "");
+}
+
+std::string memory_line(const MemoryUse& use) {
+  const auto size = [](std::uint64_t bytes) { return fmt::format("{} MB", bytes >> 20U); };
+  return fmt::format("# GPU memory usage     : Initialization {} | User-Allocated {} | Collective {} | Total  {}\n",
+                     size(use.initialization), size(use.buffers), size(use.calls),
+                     size(use.initialization + use.buffers + use.calls));
 }
 
 }  // namespace
+
+std::string PerfReport::add(const MemoryUse& use) {
+  memory = use;
+  return {};
+}
 
 std::string PerfReport::add(const PerfRow& row) {
   for (const PerfHalf& half : row.halves) {
@@ -49,10 +86,11 @@ std::string PerfReport::add(const PerfRow& row) {
     ++bandwidth_count;
   }
   if (!options.json_path.empty()) rows.push_back(row);
-  return fmt::format("{}{:12}  {:12}  {:>8}  {:>6}  {:6}{}{}{}\n{}",
+  return fmt::format("{}{:12}  {:12}  {:>8}  {:>6}  {:6}{}{}{}{}\n{}",
                      std::exchange(last_kernel, row.tuned) != row.tuned ? "# Algorithm: " + row.tuned + "\n" : "",
-                     row.size, row.count, row.type, row.op, row.root, half_text(row.halves[0]),
-                     half_text(row.halves[1]), options.timestamps != 0 ? "  " + time_stamp() : "", row.summary);
+                     row.size, row.count, row.type, row.op, row.root, half_text(row.halves[0], options),
+                     half_text(row.halves[1], options), options.reports_tuning != 0 ? choice_text(row.choice) : "",
+                     options.timestamps != 0 ? "  " + time_stamp() : "", row.summary);
 }
 
 double PerfReport::average_bandwidth() const {
@@ -76,7 +114,10 @@ std::string PerfReport::add(const PerfBegan& record) {
   if (options.tunings.empty() && (options.names_kernel() || options.on_cpu)) {
     text += fmt::format("# Algorithm: {}{}\n", began.algorithm, options.on_cpu ? " on the CPU" : "");
   }
-  if (began.ranks_per_gpu != 1) text += fmt::format("# Sharing: {} ranks on one GPU\n", began.ranks_per_gpu);
+  if (began.ranks_per_gpu != 1) {
+    text += fmt::format("# Sharing: {} ranks on one GPU{}\n", began.ranks_per_gpu,
+                        began.processes_take_turns ? ", in processes that take turns" : "");
+  }
   text += "#\n# Using devices\n";
   for (const PerfRank& rank : began.ranks) {
     text +=
@@ -85,7 +126,9 @@ std::string PerfReport::add(const PerfBegan& record) {
   }
   if (began.max_bytes != options.max_bytes)
     text += fmt::format("# Reducing maxBytes to {} due to memory limitation\n", began.max_bytes);
-  return text + "#\n" + headings(options);
+  text += "#\n" + headings(options);
+  return began.unfit_ranks == 0 ? text
+                                : text + fmt::format("nRanks {} is not a power of 2, skipping\n", began.unfit_ranks);
 }
 
 std::string PerfReport::footer() const {
@@ -94,8 +137,9 @@ std::string PerfReport::footer() const {
   if (average.find('e') != std::string::npos) average = fmt::format("{:.12f}", average_bandwidth());
   const char* verdict = !options.min_bandwidth ? "" : is_too_slow() ? "FAILED" : "OK";
   return fmt::format(
-      "# Out of bounds values : {} {}\n# Avg bus bandwidth    : {} {}\n#\n# Collective test concluded: {}\n#\n\n",
-      failed_checks, failed_checks > 0 ? "FAILED" : "OK", average, verdict, program);
+      "# Out of bounds values : {} {}\n# Avg bus bandwidth    : {} {}\n{}#\n# Collective test concluded: {}\n#\n\n",
+      failed_checks, failed_checks > 0 ? "FAILED" : "OK", average, verdict, memory ? memory_line(*memory) : "",
+      program);
 }
 
 std::string time_stamp() {

@@ -45,6 +45,30 @@ int first_gpu_of(const PerfOptions& options, Processes& all, int gpu_count) {
   return first;
 }
 
+/// -x, -H and -U, by NCCL's own variables. As with the settings of a communicator, the user's variables come first.
+void configure_nccl(const PerfOptions& options, Log& log) {
+  const auto has_effect = [&](const std::string& flag, int needed) {
+    const int loaded = options.on_cpu ? 0 : nccl_library_version();
+    if (loaded >= needed) return true;
+    log.warn(fmt::format("{} has no effect: {}.", flag,
+                         loaded == 0 ? "NCCL is not in use" : nccl_is_too_old("it takes", needed)));
+    return false;
+  };
+  if (const std::optional<int> policy = options.cta_policy) {
+    if (has_effect(fmt::format("-x {}", *policy), nccl_version(*policy == 2 ? 28 : 27))) {
+      setenv("NCCL_CTA_POLICY", std::to_string(*policy).c_str(), 0);
+    }
+  }
+  if (options.rma_contexts > 1) setenv("NCCL_NUM_RMA_CTX", std::to_string(options.rma_contexts).c_str(), 0);
+  if (options.reports_tuning != 0 && has_effect("-U 1", nccl_version(28))) profile_nccl();
+}
+
+/// A kernel there would wait behind the one that waits for it.
+void refuse_shared_null_stream(const PerfOptions& options, int gpu_count) {
+  if (options.null_stream == 0 || options.on_cpu || options.threads * options.gpus <= gpu_count) return;
+  fail(Exit::usage, "-y 1 would put ranks that share a GPU on one stream. Use --processes in place of -t and -g.");
+}
+
 /// On process 0, every rank of every group.
 std::vector<PerfRank> describe_ranks(const World& world, Processes& all, int group) {
   std::vector<PerfRank> mine;
@@ -70,12 +94,15 @@ void perf_in_worker(const PerfOptions& options, const Selection& selection, Work
   Job job(selection, worker);
   worker.watchdog.startup_step("looking for GPUs");
   require_gpus(options);
+  configure_nccl(options, worker.log);
   const int group = options.split ? options.split->group_of(job.all_processes().index()) : 0;
   if (options.split) job.split(group);
 
   ChosenAlgorithms chosen = choose_algorithms(job);
   chosen.world.first_gpu = first_gpu_of(options, job.all_processes(), chosen.backend->count);
   chosen.world.nccl_starters = options.parallel_init != 0 ? options.threads : 1;
+  refuse_shared_null_stream(options, chosen.backend->count);
+  chosen.world.stream = options.null_stream != 0 ? Stream::null : Stream::own;
   require_variants(chosen, selection.algorithms, Exit::nothing_ran);
   Session session(job, std::move(chosen));
   const int ranks_per_gpu = session.world.ranks_per_gpu();
@@ -84,8 +111,9 @@ void perf_in_worker(const PerfOptions& options, const Selection& selection, Work
   }
   KernelChoice kernels(options, session);
   const PerfPlan plan(options, session, kernels);
-  send(PerfBegan{nccl_header_version(), nccl_library_version(), kernels.name(), ranks_per_gpu, library_variables(),
-                 plan.max_bytes, describe_ranks(session.world, job.all_processes(), group)});
+  send(PerfBegan{nccl_header_version(), nccl_library_version(), kernels.name(), ranks_per_gpu,
+                 session.world.topology().processes_take_turns(), library_variables(), plan.max_bytes,
+                 describe_ranks(session.world, job.all_processes(), group), plan.unfit_ranks});
   run_perf_sweep(options, plan, session, send);
 }
 

@@ -7,7 +7,7 @@
 namespace collrun::runner {
 namespace {
 
-std::string case_label(const Case& one) {
+std::string case_label(const Case& one, bool processes_take_turns) {
   const Algorithm& algorithm = one.variant->algorithm();
   std::vector<std::string> parts{"validated"};
   if (one.is_tuned) parts.emplace_back("tuned");
@@ -17,6 +17,7 @@ std::string case_label(const Case& one) {
   if (const collrun_memory given = algorithm.memory_for(one.call.memory); given != one.call.memory) {
     parts.push_back(fmt::format("{} memory", memory_name(given)));
   }
+  if (processes_take_turns) parts.emplace_back("processes take turns on the GPU");
   if (!one.path.empty()) parts.push_back(one.path);
   return join(parts, "; ");
 }
@@ -63,7 +64,8 @@ std::optional<Row> CaseRunner::carry_out(const Order& order) {
   State& state = states_[order.index];
   const CaseDetails details = details_of(one, group_, per_rank_ && state.measurements == 0);
   MeasurementEnded ended{order.index * groups_ + group_};
-  if (state.measurements == 0) send(CaseDescribed{ended.index, one.name, case_label(one), details});
+  if (state.measurements == 0)
+    send(CaseDescribed{ended.index, one.name, case_label(one, processes_take_turns_), details});
   send(MeasurementBegan{ended.index});
 
   ended.declined = pool_.acquire(*one.variant);

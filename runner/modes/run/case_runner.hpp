@@ -45,6 +45,7 @@ class CaseRunner {
   bool per_rank_;
   std::size_t group_;
   std::size_t groups_;
+  bool processes_take_turns_ = pool_.world.topology().processes_take_turns();
   std::vector<State> states_ = std::vector<State>(cases.size() + 1);
   Measurer measurer_{pool_};
 };

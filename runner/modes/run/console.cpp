@@ -1,6 +1,6 @@
 #include "modes/run/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -35,10 +35,11 @@ std::string totals_line(const Results& results) {
 }  // namespace
 
 std::string console_header(const Results& results) {
-  const std::size_t groups = results.group_hosts().size();
+  const std::size_t groups = results.groups_at_once();
   const std::string of_groups =
-      fmt::format("{} at once. The first line describes group 0, and the tables show the largest size.\n",
-                  groups == 1 ? "1 group runs" : fmt::format("{} groups run", groups));
+      fmt::format("{} at once{}. The first line describes group 0, and the tables show the largest size.\n",
+                  groups == 1 ? "1 group runs" : fmt::format("{} groups run", groups),
+                  groups < results.group_hosts().size() ? ", in each of two pairings" : "");
   return results.setup_text() + (groups > 0 ? of_groups : "") + results.notes_text();
 }
 

@@ -1,5 +1,5 @@
 // The groups of --split side by side, so that a slow host stands out.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -22,8 +22,24 @@ std::string series_title(const CaseResult& result) {
   return join(parts, "/");
 }
 
+/// A sentence on the hosts that are in one of these groups in each pairing. Empty if there is only one pairing.
+std::string hosts_in_both_pairings(const std::set<std::size_t>& groups, const Results& results) {
+  const std::vector<std::string> hosts = results.group_hosts();
+  if (groups.empty() || results.groups_at_once() == hosts.size()) return {};
+  std::set<std::string> seen;
+  std::vector<std::string> twice;
+  for (const std::size_t group : groups) {
+    for (const std::string& host : split(hosts[group], ',')) {
+      if (!seen.insert(host).second) twice.push_back(host);
+    }
+  }
+  return twice.empty() ? "No host falls short in both pairings, so suspect the network between the hosts."
+                       : fmt::format("In both pairings, the groups with {} fall short.", join(twice, ", "));
+}
+
+/// Adds the slow and the failed groups to `suspects`.
 std::string group_table(const std::string& title, const std::map<std::size_t, const CaseResult*>& by_group,
-                        const std::vector<std::string>& hosts) {
+                        const std::vector<std::string>& hosts, std::set<std::size_t>& suspects) {
   std::vector<double> figures;
   for (const auto& [group, result] : by_group) {
     if (bus_bandwidth(*result) > 0) figures.push_back(bus_bandwidth(*result));
@@ -39,7 +55,9 @@ std::string group_table(const std::string& title, const std::map<std::size_t, co
                {{"hosts"}, 0, Align::left}});
   for (const auto& [group, result] : by_group) {
     const double bandwidth = bus_bandwidth(*result);
-    const char* const slowness = bandwidth > 0 && bandwidth < slow_share_of_median * usual ? "SLOW" : "";
+    const bool is_slow = bandwidth > 0 && bandwidth < slow_share_of_median * usual;
+    const char* const slowness = is_slow ? "SLOW" : "";
+    if (is_slow || !result->error.empty()) suspects.insert(group);
     table.add_row({std::to_string(group), std::to_string(result->details.ranks), exact_size(result->parts.swept_bytes),
                    result->times ? fmt::format("{:.2f}", result->times->median * 1e6) : "-",
                    bandwidth > 0 ? fmt::format("{:.2f}", bandwidth) : "-",
@@ -62,7 +80,16 @@ std::string group_tables(const Results& results) {
     }
   }
   std::string text;
-  for (const auto& [title, by_group] : tables) text += group_table(title, by_group, results.group_hosts());
+  const std::vector<std::string> hosts = results.group_hosts();
+  const std::size_t at_once = results.groups_at_once();
+  for (const auto& [title, by_group] : tables) {
+    std::set<std::size_t> suspects;
+    const auto second = by_group.lower_bound(at_once);
+    if (second != by_group.begin()) text += group_table(title, {by_group.begin(), second}, hosts, suspects);
+    if (second == by_group.end()) continue;
+    text += group_table(title + ", second pairing", {second, by_group.end()}, hosts, suspects);
+    if (!suspects.empty()) text += hosts_in_both_pairings(suspects, results) + "\n";
+  }
   return text;
 }
 
@@ -76,11 +103,14 @@ std::vector<std::string> groups_below(const Results& results, double bound) {
   }
   std::vector<std::string> lines;
   for (const auto& [collective, by_group] : best) {
+    std::set<std::size_t> below;
     for (std::size_t group = 0; group < by_group.size(); ++group) {
       if (by_group[group] >= bound) continue;
+      below.insert(group);
       const std::string who = hosts.empty() ? "the run" : fmt::format("group {} ({})", group, hosts[group]);
       lines.push_back(fmt::format("{} reached {:.3g} GB/s in {}.", who, by_group[group], collective));
     }
+    if (std::string verdict = hosts_in_both_pairings(below, results); !verdict.empty()) lines.push_back(verdict);
   }
   return lines;
 }

@@ -25,30 +25,42 @@ void time_in_group(CaseRunner& runner, std::size_t index, const RunPlan& plan) {
 
 }  // namespace
 
-Groups::Groups(Job& job, int hosts_per_group) : job_(job) {
+Groups::Groups(Job& job, int hosts_per_group) : job_(job), hosts_per_group_(hosts_per_group) {
   Processes& all = job.all_processes();
   std::vector<std::string> names;
   for (const auto& name : all.exchange(ProcessFacts::of_this_process().host)) names.push_back(printable(name.data()));
-  const Partition by_host = Partition::by(names);
-  const int count = std::max(static_cast<int>(by_host.parts.size()) / hosts_per_group, 1);
-  const auto group_of = [&](int process) {
-    return std::min(by_host.part_of_rank[static_cast<std::size_t>(process)] / hosts_per_group, count - 1);
-  };
-  hosts.resize(static_cast<std::size_t>(count));
-  for (const std::vector<std::int32_t>& host : by_host.parts) {
-    std::string& list = hosts[static_cast<std::size_t>(group_of(host.front()))];
-    list += (list.empty() ? "" : ",") + names[static_cast<std::size_t>(host.front())];
-  }
-  mine = group_of(all.index());
-  job.split(mine);
-  leaders_ = all.split(job.processes().index() == 0 ? 0 : 1);
+  own_host_ = Partition::by(names).part_of_rank[static_cast<std::size_t>(all.index())];
+  drop_repeats(names);
+  hosts_ = std::move(names);
+  at_once_ = std::max(static_cast<int>(hosts_.size()) / hosts_per_group, 1);
+  pairings_ = hosts_per_group > 1 && at_once_ > 1 ? 2 : 1;
 }
 
-void Groups::merge(SessionBegan& began) {
-  began.planned *= hosts.size();
-  for (std::size_t group = 0; group < hosts.size(); ++group)
-    began.context[fmt::format("group.{}", group)] = hosts[group];
+int Groups::group_of(int host, int pairing) const {
+  return pairing == 0 ? std::min(host / hosts_per_group_, at_once_ - 1) : at_once_ + host % at_once_;
+}
+
+bool Groups::split_again() {
+  if (++pairing_ == pairings_) return false;
+  job_.worker.watchdog.startup_step("forming the groups");
+  mine = group_of(own_host_, pairing_);
+  job_.split(mine);
+  leaders_ = job_.all_processes().split(job_.processes().index() == 0 ? 0 : 1);
+  return true;
+}
+
+void Groups::report(SessionBegan began, const Send<RunRecord>& send) {
   if (job_.processes().index() == 0) began.skips = gather_values(*leaders_, began.skips);
+  if (pairing_ > 0) return send(OverviewExtended{.notes = began.notes, .skips = began.skips});
+  began.planned *= count();
+  if (pairings_ > 1) began.context["pairings"] = std::to_string(pairings_);
+  for (int pairing = 0; pairing < pairings_; ++pairing) {
+    for (std::size_t host = 0; host < hosts_.size(); ++host) {
+      std::string& list = began.context[fmt::format("group.{}", group_of(static_cast<int>(host), pairing))];
+      list += (list.empty() ? "" : ",") + hosts_[host];
+    }
+  }
+  send(began);
 }
 
 void Groups::run_cases(CaseRunner& runner, const RunPlan& plan) {

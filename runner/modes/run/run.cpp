@@ -68,6 +68,12 @@ class RunMode final : public Mode {
     if (output_.format == "console") print(console_header(Results{overview_}));
   }
 
+  void add(const OverviewExtended& more) {
+    const std::size_t known = overview_.notes.size();
+    overview_.add({more.context, more.notes, more.skips, overview_.machine, overview_.planned});
+    for (std::size_t note = known; note < overview_.notes.size(); ++note) print_error(overview_.notes[note]);
+  }
+
   static void add(const CaseListed& listed) { print(listed.name + "/manual_time\n"); }
 
   void add(const CaseDescribed& one) {

@@ -47,8 +47,16 @@ struct RowReported {
 };
 COLLRUN_FIELDS(RowReported, index, row)
 
-using RunRecord =
-    std::variant<SessionBegan, CaseListed, CaseDescribed, MeasurementBegan, MeasurementEnded, RowReported>;
+/// What a later session, or the end of one, adds to the overview.
+struct OverviewExtended {
+  Context context;
+  std::vector<std::string> notes;
+  std::vector<Skip> skips;
+};
+COLLRUN_FIELDS(OverviewExtended, context, notes, skips)
+
+using RunRecord = std::variant<SessionBegan, OverviewExtended, CaseListed, CaseDescribed, MeasurementBegan,
+                               MeasurementEnded, RowReported>;
 
 struct RunPlan {
   Selection selection;

@@ -1,5 +1,5 @@
 // One table of the console report.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

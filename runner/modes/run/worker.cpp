@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "modes/run/groups.hpp"
+#include "session/gpu_states.hpp"
 #include "session/sweep_cases.hpp"
 #include "timing/footprint.hpp"
 #include "timing/speed_limits.hpp"
@@ -43,18 +44,13 @@ void time_cases(CaseRunner& runner, Pool& pool, const RunPlan& plan,
   runner.release_others();
 }
 
-}  // namespace
-
-void run_in_worker(const RunPlan& plan, Worker& worker, const Send<RunRecord>& send) {
-  start_benchmark_library(plan.sampling);
-  Job job(plan.selection, worker);
-  std::optional<Groups> groups;
-  if (plan.hosts_per_group > 0) groups.emplace(job, plan.hosts_per_group);
+/// `groups` is null without --split.
+void run_session(const RunPlan& plan, const Job& job, Groups* groups, const Send<RunRecord>& send) {
   Session session(job, choose_algorithms(job));
   std::optional<TunedVariants> tuned;
   if (plan.selection.algorithms.tuning) tuned.emplace(session).warn_of_other_setup();
   const std::vector<Case> cases =
-      sweep_cases(session, tuned ? &*tuned : nullptr, groups ? groups->mine : -1, plan.filter);
+      sweep_cases(session, tuned ? &*tuned : nullptr, groups != nullptr ? groups->mine : -1, plan.filter);
   if (plan.list_only) {
     for (const Case& one : cases) send(CaseListed{one.name});
     return;
@@ -68,12 +64,27 @@ void run_in_worker(const RunPlan& plan, Worker& worker, const Send<RunRecord>& s
 
   SessionBegan began = session.began(cases.size(), machine_context());
   began.context["collrun_format"] = "1";
-  if (groups) groups->merge(began);
-  send(began);
-  CaseRunner runner(pool, cases, plan.per_rank, send, groups ? static_cast<std::size_t>(groups->mine) : 0,
-                    groups ? groups->hosts.size() : 1);
-  if (groups) return groups->run_cases(runner, plan);
-  job.processes().index() == 0 ? time_cases(runner, pool, plan, copy_limits) : runner.serve();
+  if (groups != nullptr) {
+    groups->report(std::move(began), send);
+    CaseRunner runner(pool, cases, plan.per_rank, send, static_cast<std::size_t>(groups->mine), groups->count());
+    groups->run_cases(runner, plan);
+  } else {
+    send(began);
+    CaseRunner runner(pool, cases, plan.per_rank, send, 0, 1);
+    job.processes().index() == 0 ? time_cases(runner, pool, plan, copy_limits) : runner.serve();
+  }
+  const GpuStates after = read_gpu_states(session, "gpu_after");
+  send(OverviewExtended{after.context, after.notes});
+}
+
+}  // namespace
+
+void run_in_worker(const RunPlan& plan, Worker& worker, const Send<RunRecord>& send) {
+  start_benchmark_library(plan.sampling);
+  Job job(plan.selection, worker);
+  if (plan.hosts_per_group == 0) return run_session(plan, job, nullptr, send);
+  Groups groups(job, plan.hosts_per_group);
+  while (groups.split_again()) run_session(plan, job, &groups, send);
 }
 
 }  // namespace collrun::runner

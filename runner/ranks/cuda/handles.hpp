@@ -13,6 +13,21 @@ namespace collrun::runner {
 /// `doing` completes "CUDA failed while ...".
 void check_cuda(cudaError_t status, std::string_view doing);
 
+/// Makes that GPU this thread's current one, for as long as it lives.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int index) {
+    check_cuda(cudaGetDevice(&earlier_), "reading the current GPU");
+    check_cuda(cudaSetDevice(index), "opening a GPU");
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+  ~CurrentGpu() { cudaSetDevice(earlier_); }
+
+ private:
+  int earlier_ = 0;
+};
+
 /// A failure ends the worker, and freeing could wait for ever for a kernel that spins. So it frees nothing then.
 template <auto Destroy>
 struct Release {

@@ -6,6 +6,7 @@
 
 #include "ranks/mpi/shared_windows.hpp"
 #include "ranks/mpi/supervisor_network.hpp"
+#include "ranks/mpi_module.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -130,10 +131,10 @@ class MpiProcesses final : public Processes {
 
 }  // namespace
 
-std::unique_ptr<Processes> start_mpi(Worker& worker) {
+Processes* collrun_start_mpi(Worker& worker) {
   auto processes = std::make_unique<MpiProcesses>(std::make_shared<MpiSession>(worker), MPI_COMM_WORLD, 0);
   if (processes->count() > 1) connect_supervisors(*processes, worker);
-  return processes;
+  return processes.release();
 }
 
 }  // namespace collrun::runner

@@ -1,4 +1,3 @@
-#include <nccl.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +10,7 @@
 #include "ranks/cuda/handles.hpp"
 #include "ranks/nccl.hpp"
 #include "ranks/nccl/library.hpp"
-#include "ranks/nccl/window_pointers.hpp"
+#include "ranks/nccl/windows.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -27,20 +26,6 @@ class NcclRanks final : public Nccl {
 
   [[nodiscard]] void* communicator(const Rank& rank) const override { return communicators_[rank.slot()].get(); }
 
-  int open_windows(Rank& rank, bool try_multicast) override {
-    const std::vector<WindowSupport> all =
-        rank.all_gather(probe_windows(communicators_[rank.slot()].get(), try_multicast));
-    WindowSupport agreed = all.front();
-    for (const WindowSupport& one : all) {
-      if (one.peer_count != agreed.peer_count) agreed.peer_count = 0;
-      agreed.multicast = agreed.multicast && one.multicast;
-    }
-    if (rank.thread == 0) support_ = agreed;
-    return agreed.peer_count;
-  }
-
-  [[nodiscard]] bool has_multicast() const override { return support_.peer_count > 0 && support_.multicast; }
-
   Memory allocate_plain(std::uint64_t bytes) override {
     const std::scoped_lock one_at_a_time(mutex_);
     void* memory = nullptr;
@@ -48,64 +33,88 @@ class NcclRanks final : public Nccl {
     return {memory, Release<free_nccl_memory>()};
   }
 
-  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
+  Memory make_window(Rank& rank, void* memory, std::uint64_t bytes) override {
     ncclComm_t communicator = communicators_[rank.slot()].get();
-    Memory plain = allocate_plain(bytes);
     rank.barrier();
-    ncclWindow_t window = nullptr;
-    check_nccl(COLLRUN_NCCL(ncclCommWindowRegister)(communicator, plain.get(), bytes, &window, NCCL_WIN_COLL_SYMMETRIC),
-               "registering a window");
-    if (window == nullptr) fail(Exit::communication, "NCCL gave no window. Check that NCCL_WIN_ENABLE is not 0.");
-    Memory registered(plain.release(), [this, communicator, window](void* memory) {
+    void* handle = nullptr;
+    const ncclResult_t status = register_window(communicator, memory, bytes, handle);
+    const bool is_refused = status == ncclInvalidUsage || status == ncclInvalidArgument;
+    if (!is_refused) check_nccl(status, "registering a window");
+    Memory window(is_refused ? nullptr : handle, [this, communicator](void* registered) {
       if (std::uncaught_exceptions() > 0) return;
       const std::scoped_lock one_at_a_time(mutex_);
-      COLLRUN_NCCL(ncclCommWindowDeregister)(communicator, window);
-      free_nccl_memory(memory);
+      deregister_window(communicator, registered);
     });
-
-    std::vector<void*> peers = window_pointers(communicator, window, support_, *rank.device);
-    void* multicast = peers.back();
-    peers.pop_back();
-    // NCCL maps my own memory a second time. One address for it spares kernels a fence between the two.
-    peers[static_cast<std::size_t>(rank.team.peer_index)] = registered.get();
-    return std::make_unique<Allocation>(std::move(registered), bytes, COLLRUN_MEMORY_SYMMETRIC, std::move(peers),
-                                        multicast, window);
+    return std::ranges::count(rank.all_gather<char>(window ? 1 : 0), 0) == 0 ? std::move(window) : nullptr;
   }
+
+  LsaTeam lsa_team(Rank& rank) override {
+    if (nccl_library_version() < nccl_with_window_pointers) return {};
+    const std::vector<LsaTeam> all = rank.all_gather(lsa_team_of(communicators_[rank.slot()].get()));
+    LsaTeam agreed = all.front();
+    for (const LsaTeam& one : all) {
+      if (one.size != agreed.size) return {};
+      agreed.has_multicast = agreed.has_multicast && one.has_multicast;
+    }
+    return agreed;
+  }
+
+  std::unique_ptr<SymmetricMemory> window_memory(LsaTeam team) override;
 
  private:
   std::vector<NcclCommunicator> communicators_;
-  WindowSupport support_;
   std::mutex mutex_;
 };
 
-std::string nccl_error_text(ncclResult_t status) {
-  const std::string detail = printable(COLLRUN_NCCL(ncclGetLastError)(nullptr));
-  return COLLRUN_NCCL(ncclGetErrorString)(status) + (detail.empty() ? "" : "; " + detail);
+class WindowMemory final : public SymmetricMemory {
+ public:
+  WindowMemory(Nccl& nccl, LsaTeam team) : nccl_(nccl), team_(team) {}
+
+  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) override {
+    Memory memory = nccl_.allocate_plain(bytes);
+    Memory window = nccl_.require_window(rank, memory.get(), bytes);
+    std::vector<void*> peers = peer_addresses(window.get(), team_.size);
+    // NCCL maps my own memory a second time. One address for it spares kernels a fence between the two.
+    peers[static_cast<std::size_t>(rank.team.peer_index)] = memory.get();
+    auto allocation = std::make_unique<Allocation>(std::move(memory), bytes, COLLRUN_MEMORY_SYMMETRIC, std::move(peers),
+                                                   team_.has_multicast ? multicast_address(window.get()) : nullptr);
+    allocation->set_window(std::move(window));
+    return allocation;
+  }
+
+ private:
+  Nccl& nccl_;
+  LsaTeam team_;
+};
+
+std::unique_ptr<SymmetricMemory> NcclRanks::window_memory(LsaTeam team) {
+  return std::make_unique<WindowMemory>(*this, team);
+}
+
+/// `versions` are those that the processes have loaded.
+std::string why_versions_are_unfit(const std::vector<int>& versions) {
+  const auto [oldest, newest] = std::ranges::minmax(versions);
+  if (oldest == 0) return "libnccl.so.2 cannot be loaded. Install NCCL on every host, or add it to LD_LIBRARY_PATH";
+  if (oldest != newest) {
+    return fmt::format("some processes have loaded NCCL {} and others {}. Install one version on every host",
+                       nccl_version_text(oldest), nccl_version_text(newest));
+  }
+  return oldest < oldest_nccl ? nccl_is_too_old("collrun takes", oldest_nccl) : "";
 }
 
 }  // namespace
 
-void check_nccl(ncclResult_t status, std::string_view doing) {
-  if (status != ncclSuccess) fail(Exit::communication, "NCCL failed while {}: {}.", doing, nccl_error_text(status));
-}
-
-int nccl_header_version() { return NCCL_VERSION_CODE; }
-
-int nccl_library_version() {
-  int version = 0;
-  if (why_nccl_cannot_load().empty()) COLLRUN_NCCL(ncclGetVersion)(&version);
-  return version;
-}
-
 NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Processes& processes) {
-  const std::vector<int> loaded = processes.exchange(why_nccl_cannot_load().empty() ? 1 : 0);
-  if (std::count(loaded.begin(), loaded.end(), 0) > 0) {
-    return {.why_not = "libnccl.so.2 cannot be loaded. Install NCCL on every host, or add it to LD_LIBRARY_PATH"};
+  const int version = nccl_library_version();
+  if (std::string reason = why_versions_are_unfit(processes.exchange(version)); !reason.empty()) {
+    return {.why_not = std::move(reason)};
   }
   ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.version = std::min(config.version, static_cast<unsigned>(version));
   if (const int sharing = topology.shared_devices.largest(); sharing > 1) {
-    if (nccl_library_version() < NCCL_VERSION(2, 30, 0)) {
-      return {.why_not = "this NCCL refuses ranks that share a GPU. Use a GPU for each rank, or NCCL 2.30.7 or later"};
+    if (version < nccl_version(30)) {
+      return {.why_not =
+                  nccl_is_too_old("ranks that share a GPU take", nccl_version(30, 7)) + ". Use a GPU for each rank"};
     }
     // Neither setting tunes NCCL. One admits the layout; without the other, ranks would wait for SMs that peers hold.
     setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 0);

@@ -1,7 +1,10 @@
 // NCCL's shared library, which is loaded at its first use, so that collrun also starts on machines without it.
 #pragma once
 
+#include <nccl.h>
+
 #include <string>
+#include <string_view>
 
 namespace collrun::runner {
 
@@ -15,6 +18,12 @@ template <class Function>
 Function& nccl_function(const char* name) {
   return *reinterpret_cast<Function*>(find_in_nccl(name));
 }
+
+/// With NCCL's own words on its last error.
+std::string nccl_error_text(ncclResult_t status);
+
+/// `doing` completes "NCCL failed while ...".
+void check_nccl(ncclResult_t status, std::string_view doing);
 
 }  // namespace collrun::runner
 

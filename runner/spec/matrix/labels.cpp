@@ -1,6 +1,6 @@
 #include "spec/matrix/labels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

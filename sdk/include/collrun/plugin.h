@@ -104,6 +104,9 @@ typedef uint32_t collrun_scalar_place;
  *   broadcast       count, at the root   count                   send == receive
  *   alltoall        n * count            n * count               never
  *   sendrecv        count, to rank + 1   count, from rank - 1    never
+ *   gather          count                n * count, at the root  send == receive + rank * count
+ *   scatter         n * count, at root   count                   receive == send + rank * count
+ *   hypercube       an allgather by recursive doubling, for n a power of two
  */
 #define COLLRUN_ALLREDUCE "allreduce"
 #define COLLRUN_REDUCE "reduce"
@@ -113,6 +116,9 @@ typedef uint32_t collrun_scalar_place;
 #define COLLRUN_BROADCAST "broadcast"
 #define COLLRUN_ALLTOALL "alltoall"
 #define COLLRUN_SENDRECV "sendrecv"
+#define COLLRUN_GATHER "gather"
+#define COLLRUN_SCATTER "scatter"
+#define COLLRUN_HYPERCUBE "hypercube"
 
 /* A buffer of the host's, empty on entry. */
 typedef struct collrun_message {

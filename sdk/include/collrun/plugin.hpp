@@ -27,7 +27,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -125,25 +124,33 @@ struct Bridge {
     });
   }
 
-  template <auto Method>
-  static collrun_status with_call(collrun_instance* instance, const collrun_call* call, collrun_message* message) {
-    return guarded(message, [&] { std::invoke(Method, self(instance), *call); });
+  // The methods are called by name. Through std::invoke, which is constexpr, nvcc would compile them for the GPU under
+  // --expt-relaxed-constexpr.
+  static collrun_status launch(collrun_instance* instance, const collrun_call* call, collrun_message* message) {
+    return guarded(message, [&] { self(instance).launch(*call); });
   }
-
-  template <auto Method>
-  static collrun_status plain(collrun_instance* instance, collrun_message* message) {
-    return guarded(message, [&] { std::invoke(Method, self(instance)); });
+  static collrun_status prepare(collrun_instance* instance, const collrun_call* call, collrun_message* message) {
+    return guarded(message, [&] { self(instance).prepare(*call); });
+  }
+  static collrun_status after_capture(collrun_instance* instance, collrun_message* message) {
+    return guarded(message, [&] { self(instance).after_capture(); });
+  }
+  static collrun_status group_begin(collrun_instance* instance, collrun_message* message) {
+    return guarded(message, [&] { self(instance).group_begin(); });
+  }
+  static collrun_status group_end(collrun_instance* instance, collrun_message* message) {
+    return guarded(message, [&] { self(instance).group_end(); });
   }
 
   static void fill(collrun_algorithm& table) {
     table.supports = supports;
     table.create = create;
-    table.launch = with_call<&Algorithm::launch>;
+    table.launch = launch;
     table.destroy = destroy;
-    if constexpr (requires { &Algorithm::prepare; }) table.prepare = with_call<&Algorithm::prepare>;
-    if constexpr (requires { &Algorithm::after_capture; }) table.after_capture = plain<&Algorithm::after_capture>;
-    if constexpr (requires { &Algorithm::group_begin; }) table.group_begin = plain<&Algorithm::group_begin>;
-    if constexpr (requires { &Algorithm::group_end; }) table.group_end = plain<&Algorithm::group_end>;
+    if constexpr (requires { &Algorithm::prepare; }) table.prepare = prepare;
+    if constexpr (requires { &Algorithm::after_capture; }) table.after_capture = after_capture;
+    if constexpr (requires { &Algorithm::group_begin; }) table.group_begin = group_begin;
+    if constexpr (requires { &Algorithm::group_end; }) table.group_end = group_end;
   }
 };
 

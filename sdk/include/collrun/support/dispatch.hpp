@@ -1,5 +1,7 @@
 // From a call's type and op to a compiled operator. Each function hands its choice to `make`, a generic lambda, and
 // returns what that returns, or an empty Result where there is no such operator.
+//
+// Before CUDA 12.9, nvcc rejects a function that has both an `auto` parameter and a lambda with template parameters.
 #pragma once
 
 #include <collrun/types.hpp>
@@ -44,8 +46,8 @@ Result with_element(collrun_type type, const auto& make) {
 }
 
 /// make(Tag<operator>), for the 24 operators that serve all types and ops together with modifiers_of().
-template <class Result>
-Result with_operator(const Reduction& reduction, const auto& make) {
+template <class Result, class Make>
+Result with_operator(const Reduction& reduction, const Make& make) {
   return with_element<Result>(reduction.type, [&]<class Element>(Tag<Element>) -> Result {
     using T = WithoutSign<Element>;
     switch (reduction.op) {
@@ -65,8 +67,8 @@ using KnownRanks = std::integral_constant<int, ranks>;
 
 /// make(Tag<operator>, KnownRanks): as with_operator, but the commonest sums get code of their own, on a GPU for the
 /// commonest numbers of ranks. The bits are the same.
-template <class Result>
-Result with_tuned_operator(const Reduction& reduction, const auto& make) {
+template <class Result, class Make>
+Result with_tuned_operator(const Reduction& reduction, const Make& make) {
   const Result tuned = with_element<Result>(reduction.type, [&]<class T>(Tag<T>) -> Result {
     if constexpr (kernels::Float<T> && (sizeof(T) == 2 || sizeof(T) == 4)) {
       const Tag<kernels::Sum<T>> sum;
@@ -85,8 +87,8 @@ Result with_tuned_operator(const Reduction& reduction, const auto& make) {
 }
 
 /// make(Tag<operator>), for the pairs that multimem instructions have.
-template <class Result>
-Result with_multicast_operator(const Reduction& reduction, const auto& make) {
+template <class Result, class Make>
+Result with_multicast_operator(const Reduction& reduction, const Make& make) {
   const auto if_legal = [&]<class Op>(Tag<Op> op) -> Result {
     if constexpr (kernels::MulticastOperator<Op>) {
       return make(op);

@@ -47,8 +47,8 @@ COLLRUN_DEVICE void multicast_packs(Workers workers, const auto& source, const a
   }
 }
 
-template <MulticastOperator Op, int widest, int depth>
-COLLRUN_DEVICE void multicast_widest(Workers workers, const auto& source, const auto& destination,
+template <MulticastOperator Op, int widest, int depth, class Source, class Destination>
+COLLRUN_DEVICE void multicast_widest(Workers workers, const Source& source, const Destination& destination,
                                      std::uint64_t count) {
   constexpr std::uint32_t size = sizeof(typename Op::Value);
   constexpr int narrowest = narrowest_multicast<Op>;

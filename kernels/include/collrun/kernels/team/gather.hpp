@@ -53,8 +53,8 @@ COLLRUN_DEVICE void send_to_all(const Call<G>& call, std::uint32_t place, const 
 static_assert(max_ranks % flagged_batch == 0, "send_to_all reads a whole batch of the table of members");
 
 /// Folds pair `index` of every member's slot of `pairs` pairs. False after an abort.
-template <Group G>
-[[nodiscard]] COLLRUN_DEVICE bool fold_flagged(const Call<G>& call, auto arithmetic, std::uint32_t pairs,
+template <Group G, class A>
+[[nodiscard]] COLLRUN_DEVICE bool fold_flagged(const Call<G>& call, A arithmetic, std::uint32_t pairs,
                                                std::uint32_t index, Pack<8>& result) {
   // The partial results are untyped between batches, so that all operators share one polling loop.
   Pack<32> kept{};

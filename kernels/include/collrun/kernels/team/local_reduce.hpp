@@ -10,10 +10,9 @@ namespace collrun::kernels::team {
 inline namespace COLLRUN_TARGET {
 
 /// local_reduce, for a type and an op that are chosen at run time.
-template <Operator... Ops>
-[[nodiscard]] COLLRUN_DEVICE Status local_reduce(const Group auto& group, const Team& team,
-                                                 Arithmetic<Ops...> arithmetic, void* destination, const void* source,
-                                                 std::uint64_t count) {
+template <Operator... Ops, Group G>
+[[nodiscard]] COLLRUN_DEVICE Status local_reduce(const G& group, const Team& team, Arithmetic<Ops...> arithmetic,
+                                                 void* destination, const void* source, std::uint64_t count) {
   if (const Status status = detail::check_caller(group, team); status != Status::ok || count == 0) return status;
   const std::uint32_t size = arithmetic.facts().bytes;
   if (const Status status = detail::check_pointers(destination, source, size); status != Status::ok) return status;

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# The oldest and the newest of everything that collrun builds with. Each goes into build-NAME-tools.
+
+other_toolchain=(--log-level=NOTICE -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_UNITY_BUILD=ON -DCOLLRUN_SHORT_TYPE_LIST=ON
+  -DCMAKE_CUDA_ARCHITECTURES=90 -DCOLLRUN_CUDA=ON -DCOLLRUN_NCCL=ON -DCOLLRUN_MPI=ON -DMPI_EXECUTABLE_SUFFIX=.mpich)
+# nvcc without the compiler that conda-forge would add to it.
+cuda_packages=(cuda-nvcc-tools cuda-nvcc-impl cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static cuda-driver-dev)
+
+# Ubuntu 22.04's compiler and libraries, of which Debian 12 has CLI11 and Boost too, with CUDA 12.2 and NCCL 2.19.
+configure_oldest() {
+  local tools=$PWD/build-oldest-tools
+  create_conda_environment "$tools" cuda-version=12.2 "${cuda_packages[@]}" nccl=2.19 fmt=8.1.1 nlohmann_json=3.10.5 \
+    benchmark=1.6.1 gtest=1.11.0
+  CC=gcc-11 CXX=g++-11 cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc" \
+    -DCMAKE_EXE_LINKER_FLAGS="-L$tools/lib"
+}
+
+# configure_newest gcc|clang
+configure_newest() {
+  local tools=$PWD/build-newest-tools
+  create_conda_environment "$tools" "${cuda_packages[@]}" "cuda-version>=13" nccl gxx clangxx mpich \
+    cmake ninja benchmark libboost-headers cli11 fmt gtest nlohmann_json
+  local cxx=g++
+  [[ $1 == gcc ]] || cxx=clang++
+  CC=$tools/bin/$1 CXX=$tools/bin/$cxx "$tools/bin/cmake" --preset default -B "build-newest-$1" "${other_toolchain[@]}" \
+    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc" \
+    -DMPI_EXECUTABLE_SUFFIX= -DMPI_HOME="$tools"
+}

@@ -1,0 +1,239 @@
+// The part of the CUDA runtime that collrun and its plugins call. Work is done at once, or is a kernel and is logged.
+#include <cuda_runtime_api.h>
+#include <unistd.h>
+
+#include <collrun/kernels/allreduce/arguments.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "fake_gpus/machine.hpp"
+
+// NOLINTBEGIN(readability-*,bugprone-reserved-identifier): the names are CUDA's
+namespace collrun::fake {
+namespace {
+
+/// A stream or an event.
+struct OnGpu {
+  int gpu = current_gpu();
+};
+
+template <class Handle>
+cudaError_t make_on_gpu(Handle* handle) {
+  open_context(current_gpu());
+  *handle = reinterpret_cast<Handle>(new OnGpu);
+  return cudaSuccess;
+}
+
+cudaError_t free_on_gpu(void* handle) {
+  delete static_cast<OnGpu*>(handle);
+  return cudaSuccess;
+}
+
+/// Filled while libraries load.
+std::map<const void*, std::string>& kernel_names() {
+  static std::map<const void*, std::string> names;
+  return names;
+}
+
+thread_local cudaLaunchConfig_t pending_launch;
+
+/// Which GPUs the table's pointers lead to. Each must be readable, and lie under the multicast pointer if there is one.
+std::string describe_pointers(const kernels::PeerTable& table, int ranks, const std::byte* multicast) {
+  const std::optional<Region> object = region_at(multicast);
+  require(!object || can_read(*object, current_gpu()), "a multicast pointer is mapped on the GPU that uses it");
+  std::string gpus;
+  for (int peer = 0; peer < ranks; ++peer) {
+    const std::optional<Region> region = region_at(table.of[peer]);
+    if (!region || region->state == nullptr) {
+      require(!region || can_read(*region, current_gpu()), "peer access is enabled for ordinary memory");
+      gpus += "-";
+      continue;
+    }
+    require(can_read(*region, current_gpu()), "a peer's pointer is mapped on the GPU that uses it");
+    gpus += std::to_string(region->state->gpu);
+    const auto holds_it = [&](const Binding& binding) {
+      return binding.memory == region->state->id &&
+             object->start + binding.offset + (table.of[peer] - region->start) == multicast;
+    };
+    require(!object || std::ranges::any_of(object->state->bindings.at(region->state->gpu), holds_it),
+            "a multicast pointer leads to the same bytes as the peer pointers");
+  }
+  return object ? gpus + ",multicast" : gpus;
+}
+
+cudaError_t log_launch(const void* kernel, dim3 grid, void** arguments, cudaStream_t stream) {
+  use_stream(stream);
+  const std::string& name = kernel_names().at(kernel);
+  std::string facts = fmt::format("gpu={} kernel={} blocks={}", current_gpu(), name, grid.x);
+  // The mangled names of the two kernels that take these arguments.
+  if (name.find("MultimemAllreduce") != std::string::npos || name.find("7TwoShotI") != std::string::npos) {
+    const auto& args = *static_cast<const kernels::SlicedArgs*>(arguments[1]);
+    facts += fmt::format(" send={} receive={}", describe_pointers(args.send, args.peers.ranks, args.send_multicast),
+                         describe_pointers(args.receive, args.peers.ranks, args.receive_multicast));
+  }
+  log("launch", facts);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+void use_stream(void* stream) {
+  open_context(current_gpu());
+  require(stream == nullptr || static_cast<OnGpu*>(stream)->gpu == current_gpu(), "a stream is used on its own GPU");
+}
+
+}  // namespace collrun::fake
+
+using namespace collrun::fake;
+
+// What the code that nvcc generates calls.
+extern "C" {
+void** __cudaRegisterFatBinary(void*) {
+  static void* module = nullptr;
+  return &module;
+}
+void __cudaRegisterFatBinaryEnd(void**) {}
+void __cudaUnregisterFatBinary(void**) {}
+char __cudaInitModule(void**) { return 1; }
+void __cudaRegisterVar() {}
+void __cudaRegisterFunction(void**, const char* kernel, char*, const char* name) { kernel_names()[kernel] = name; }
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3, size_t, void* stream) {
+  pending_launch = {.gridDim = grid, .stream = static_cast<cudaStream_t>(stream)};
+  return 0;
+}
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3*, size_t*, void* stream) {
+  *grid = pending_launch.gridDim;
+  *static_cast<cudaStream_t*>(stream) = pending_launch.stream;
+  return cudaSuccess;
+}
+cudaError_t __cudaGetKernel(const void** handle, const void* kernel) {
+  *handle = kernel;
+  return cudaSuccess;
+}
+cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3, void** arguments, size_t, cudaStream_t stream) {
+  return log_launch(kernel, grid, arguments, stream);
+}
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3, void** arguments, size_t, cudaStream_t stream) {
+  return log_launch(kernel, grid, arguments, stream);
+}
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
+  return log_launch(kernel, config->gridDim, arguments, config->stream);
+}
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) { return cudaSuccess; }
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) {
+  *blocks = 4;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+const char* cudaGetErrorString(cudaError_t) { return "an error of the fake"; }
+const char* cudaGetErrorName(cudaError_t) { return "cudaErrorOfTheFake"; }
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = CUDART_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = setting("GPUS", gpu_count);
+  return cudaSuccess;
+}
+cudaError_t cudaGetDevice(int* gpu) {
+  *gpu = current_gpu();
+  return cudaSuccess;
+}
+cudaError_t cudaSetDevice(int gpu) {
+  open_context(current_gpu() = gpu);
+  return cudaSuccess;
+}
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int gpu) {
+  const int capability = gpu >= setting("FIRST_OLD_GPU", gpu_count) ? 75 : 90;
+  *value = attribute == cudaDevAttrComputeCapabilityMajor ? capability / 10 : capability % 10;
+  return cudaSuccess;
+}
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu) {
+  *properties = {};
+  std::string_view("Fake H100").copy(properties->name, sizeof properties->name);
+  properties->major = 9;
+  properties->multiProcessorCount = 132;
+  properties->pciBusID = 0x10 + gpu;
+  properties->uuid.bytes[0] = static_cast<char>(gpu + 1);
+  return cudaSuccess;
+}
+cudaError_t cudaDeviceEnablePeerAccess(int owner, unsigned) {
+  if (setting("PEER_ACCESS", 1) == 0) return cudaErrorPeerAccessUnsupported;
+  open_context(owner);
+  enable_peer_access(current_gpu(), owner);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  *total_bytes = std::size_t{80} << 30U;
+  *free_bytes = *total_bytes - used_bytes(current_gpu());
+  return cudaSuccess;
+}
+cudaError_t cudaMalloc(void** memory, size_t bytes) {
+  *memory = allocate("malloc", bytes);
+  return cudaSuccess;
+}
+cudaError_t cudaMallocManaged(void** memory, size_t bytes, unsigned) {
+  *memory = allocate("managed", bytes);
+  return cudaSuccess;
+}
+cudaError_t cudaHostAlloc(void** memory, size_t bytes, unsigned) { return cudaMallocManaged(memory, bytes, 0); }
+cudaError_t cudaFree(void* memory) {
+  release(memory);
+  return cudaSuccess;
+}
+cudaError_t cudaFreeHost(void* memory) { return cudaFree(memory); }
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t stream) {
+  use_stream(stream);
+  std::memmove(to, from, bytes);
+  return cudaSuccess;
+}
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned, cudaStream_t) { return cudaSuccess; }
+#else
+cudaError_t cudaMemPrefetchAsync(const void*, size_t, int, cudaStream_t) { return cudaSuccess; }
+#endif
+cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream) {
+  use_stream(stream);
+  require(can_read(region_at(memory).value(), current_gpu()), "memory is cleared by a GPU that has it mapped");
+  // Larger ones are new, so they hold zeros, and touching them would fill the host.
+  if (bytes <= 1 << 20) std::memset(memory, value, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) { return make_on_gpu(stream); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return free_on_gpu(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  use_stream(stream);
+  return cudaSuccess;
+}
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return make_on_gpu(event); }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return free_on_gpu(event); }
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  use_stream(stream);
+  require(reinterpret_cast<OnGpu*>(event)->gpu == current_gpu(), "an event is recorded on its own GPU");
+  return cudaSuccess;
+}
+/// The number of the GPU shows in the time.
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
+  *milliseconds = static_cast<float>(100 + current_gpu());
+  return cudaSuccess;
+}
+
+// A graph is a stream's launches, which were logged when they were captured.
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t* graph) { return make_on_gpu(graph); }
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t, unsigned long long) {
+  return make_on_gpu(executable);
+}
+cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t stream) { return cudaStreamSynchronize(stream); }
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return free_on_gpu(graph); }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return free_on_gpu(executable); }
+// NOLINTEND(readability-*,bugprone-reserved-identifier)
