@@ -9,10 +9,11 @@ cuda_packages=(cuda-nvcc-tools cuda-nvcc-impl cuda-nvcc-dev_linux-64 cuda-cudart
 # Ubuntu 22.04's compiler and libraries, of which Debian 12 has CLI11 and Boost too, with CUDA 12.2 and NCCL 2.19.
 configure_oldest() {
   local tools=$PWD/build-oldest-tools
-  create_conda_environment "$tools" cuda-version=12.2 "${cuda_packages[@]}" nccl=2.19 fmt=8.1.1 nlohmann_json=3.10.5 \
-    benchmark=1.6.1 gtest=1.11.0
+  create_conda_environment "$tools" cuda-version=12.2 "${cuda_packages[@]}" fmt=8.1.1 nlohmann_json=3.10.5 \
+    benchmark=1.6.1 gtest=1.11.0 gmock=1.11.0
+  [[ -d $tools/nvidia/nccl ]] || python3 -m pip install --quiet --no-deps --target "$tools" nvidia-nccl-cu12==2.19.3
   CC=gcc-11 CXX=g++-11 cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc" \
+    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc" \
     -DCMAKE_EXE_LINKER_FLAGS="-L$tools/lib"
 }
 
@@ -20,7 +21,7 @@ configure_oldest() {
 configure_newest() {
   local tools=$PWD/build-newest-tools
   create_conda_environment "$tools" "${cuda_packages[@]}" "cuda-version>=13" nccl gxx clangxx mpich \
-    cmake ninja benchmark libboost-headers cli11 fmt gtest nlohmann_json
+    cmake ninja benchmark libboost-headers cli11 fmt gtest gmock nlohmann_json
   local cxx=g++
   [[ $1 == gcc ]] || cxx=clang++
   CC=$tools/bin/$1 CXX=$tools/bin/$cxx "$tools/bin/cmake" --preset default -B "build-newest-$1" "${other_toolchain[@]}" \

@@ -6,7 +6,7 @@ apt_packages=(g++ cmake ninja-build python3 libbenchmark-dev libboost-dev libcli
   nlohmann-json3-dev)
 dnf_packages=(gcc-c++ cmake ninja-build python3 google-benchmark-devel boost-devel cli11-devel fmt-devel gtest-devel
   json-devel)
-conda_packages=("cmake>=3.25" ninja benchmark libboost-headers cli11 fmt gtest nlohmann_json)
+conda_packages=("cmake>=3.25" ninja benchmark libboost-headers cli11 fmt gtest gmock nlohmann_json)
 tools_folder=$PWD/build-tools
 
 has() { command -v "$1" >/dev/null; }
@@ -64,14 +64,17 @@ install_with_dnf() {
 
 # create_conda_environment FOLDER PACKAGE...: unless it was made with these already.
 create_conda_environment() {
-  local folder=$1 tool
+  local folder=$1 tool printed
   shift
   [[ -f $folder/packages && $(<"$folder/packages") == "$*" ]] && return 0
   for tool in "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}"; do
     has "$tool" || continue
     echo "Installing from conda-forge into $folder: $*"
     rm -rf "$folder"
-    "$tool" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >/dev/null || return 1
+    if ! printed=$("$tool" create --yes --prefix "$folder" --override-channels --channel conda-forge "$@" 2>&1); then
+      tail -n 20 <<<"$printed" >&2
+      return 1
+    fi
     echo "$*" >"$folder/packages"
     return 0
   done

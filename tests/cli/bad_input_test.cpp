@@ -79,7 +79,7 @@ TEST(BadFlag, an_unknown_flag_or_value_is_refused) {
   expect_bad_flags("--ranks 0", 6, "from 1 to 65536");
   expect_bad_flags("-d float,float128", 6, "'float128' is unknown. Use one of: int8");
   expect_bad_flags("-o none", 6, "'none' is unknown. Use one of: sum");
-  expect_bad_flags("--collective gather", 6, "'gather' is unknown");
+  expect_bad_flags("--collective scan", 6, "'scan' is unknown");
   expect_bad_flags("--set unrol=2", 6, "no selected algorithm has the option 'unrol'. They have unroll");
   expect_bad_flags("--set unroll=0", 6, "unroll takes an integer from 1 to 4096");
   expect_bad_flags("-T nan", 6, "-T takes a number");

@@ -38,7 +38,10 @@ class FakeMachine(Running):
             f"FAKE_LOG={log}",
             *(f"FAKE_{name.upper()}={value}" for name, value in settings.items()),
         ]
-        output = ["-J" if program.endswith("_perf") else "--json" if "check" in words else "--benchmark_out", "out.json"]
+        output = [
+            "-J" if program.endswith("_perf") else "--json" if "check" in words else "--benchmark_out",
+            "out.json",
+        ]
         finished = self.execute([*launcher, "env", *variables, str(ROOT / "bin" / program), *words, *output])
         self.lines = log.read_text().splitlines()
         self.assertEqual({line for line in self.lines if line.startswith("violation")}, set(), finished)
@@ -61,7 +64,9 @@ class FakeMachine(Running):
     def labels(self) -> dict[str, str]:
         """By plugin.algorithm, for the cases that ran."""
         file = self.saved()
-        return {row["name"].split("/")[1]: row["label"] for row in file["benchmarks"] + file["untimed"] if "label" in row}
+        return {
+            row["name"].split("/")[1]: row["label"] for row in file["benchmarks"] + file["untimed"] if "label" in row
+        }
 
     def reason_for(self, algorithm: str) -> str:
         return " ".join(skip["reason"] for skip in self.saved()["skipped"] if algorithm in skip["algorithms"])
@@ -77,8 +82,18 @@ class FakeMachine(Running):
         launcher = os.environ.get("COLLRUN_MPIEXEC", "")
         if not launcher or "Open" not in subprocess.check_output([launcher, "--version"], text=True):
             self.skipTest("needs Open MPI")
-        quiet = "--mca pml ob1 --mca btl self,vader,tcp --mca mpi_yield_when_idle 1".split()
-        return [launcher, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", *quiet, *more, "-np", str(processes)]
+        quiet = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader,tcp", "--mca", "mpi_yield_when_idle", "1"]
+        return [
+            launcher,
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            *quiet,
+            *more,
+            "-np",
+            str(processes),
+        ]
 
     def on_two_hosts(self, *more: str) -> list[str]:
         """A launcher of four processes on each."""

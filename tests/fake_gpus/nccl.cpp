@@ -30,7 +30,8 @@ struct Versioned {
   [[nodiscard]] bool is_readable() const { return magic == 0xcafebeef && version <= FAKE_NCCL_VERSION; }
 };
 
-inline int log_call(const char* name, const void* buffer, const Communicator* communicator, void* stream, int peer = -1) {
+inline int log_call(const char* name, const void* buffer, const Communicator* communicator, void* stream,
+                    int peer = -1) {
   use_stream(stream);
   require(communicator->gpu == current_gpu(), "a communicator is used on its own GPU");
   const std::optional<Region> region = region_at(buffer);

@@ -17,7 +17,9 @@ class FakeNccl(FakeMachine):
                     if nccl == "2.19.3":
                         reason = self.reason_for("nccl_baseline.symmetric")
                         self.assertIn("NCCL 2.19.3 is loaded, and windows take 2.27.0 or later", reason)
-                    self.assertEqual(self.values("nccl", "memory"), {"nccl"} if nccl == "2.19.3" else {"nccl", "virtual"})
+                    self.assertEqual(
+                        self.values("nccl", "memory"), {"nccl"} if nccl == "2.19.3" else {"nccl", "virtual"}
+                    )
 
     def test_without_windows_only_what_needs_them_is_skipped(self) -> None:
         for nccl in NCCL_VERSIONS[1:]:
@@ -46,7 +48,9 @@ class FakeNccl(FakeMachine):
 
     def test_ranks_that_share_a_gpu_need_2_30(self) -> None:
         self.run_on_fake(RACE, nccl="2.29.7", gpus=1)
-        self.assertIn("NCCL 2.29.7 is loaded, and ranks that share a GPU take", self.reason_for("nccl_baseline.default"))
+        self.assertIn(
+            "NCCL 2.29.7 is loaded, and ranks that share a GPU take", self.reason_for("nccl_baseline.default")
+        )
         self.assertEqual(set(self.labels()), {"ar_lsa.vector"})
 
 

@@ -90,8 +90,27 @@ TEST_F(Hosts, an_odd_host_joins_the_last_pair_and_wrong_data_names_its_host) {
   EXPECT_EQ(report.context.at("group.0"), "host1,host2");
   EXPECT_EQ(report.context.at("group.1"), "host3,host4,host5");
   EXPECT_EQ(report.count("/group:0/"), 1);
-  ASSERT_EQ(report.errors.size(), 1);
+  ASSERT_EQ(report.errors.size(), 2);
   EXPECT_PRED2(contains, report.errors.begin()->second, "rank 0 (host host3)");
+  // Of five hosts, two are together in both pairings.
+  EXPECT_PRED2(contains, report.finished.out, "In both pairings, the groups with host3, host5 fall short.");
+}
+
+TEST_F(Hosts, the_second_pairing_names_the_slow_host_of_a_pair) {
+  const Words flags = trouble_on("host2", "slow") + words("--split host-pairs --min-busbw 0.021 --min-time 0");
+  const auto other_pairs_are_quick = [](const RunReport& attempt) {
+    return std::ranges::all_of(attempt.entries, [](const Entry& entry) {
+      return contains(entry.name(), "/group:0/") || contains(entry.name(), "/group:3/") ||
+             entry.numbers.at("real_time") < 50'000;
+    });
+  };
+  const RunReport report = first_within_bound([&] { return run_on({1, 1, 1, 1}, flags); }, other_pairs_are_quick);
+  EXPECT_EQ(report.finished.status, 8) << report.finished;
+  EXPECT_EQ(report.context.at("group.0"), "host1,host2");
+  EXPECT_EQ(report.context.at("group.3"), "host2,host4");
+  for (const std::string& text : {report.finished.out, report.finished.err}) {
+    EXPECT_PRED2(contains, text, "In both pairings, the groups with host2 fall short.");
+  }
 }
 
 TEST_F(Hosts, the_first_host_reports_a_death_on_another_and_saves_it) {

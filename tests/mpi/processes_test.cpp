@@ -58,7 +58,7 @@ TEST_F(ProcessesOnOneHost, sixty_four_complete_a_small_sweep) {
 TEST_F(ProcessesOnOneHost, one_needs_no_launcher_to_use_mpi) {
   const RunReport report =
       run_and_read(words("--device cpu --plugin mpi_baseline --ranks 1 --sizes 1K --validate-only"));
-  EXPECT_EQ(report.count("/mpi_baseline.default/"), 8) << report.finished;
+  EXPECT_EQ(report.count("/mpi_baseline.default/"), 11) << report.finished;
 }
 
 TEST_F(ProcessesOnOneHost, stay_apart_when_independent) {

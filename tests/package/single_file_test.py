@@ -15,7 +15,9 @@ class SingleFileTest(UserTest):
         self.execute("cmake", "--install", BUILD, "--prefix", "prefix")
         self.write("single.cu", manual_example("single.cu"))
         path = f"{Path(os.environ['COLLRUN_NVCC']).parent}:{os.environ['PATH']}"
-        self.execute("sh", "-c", manual_example("single"), variables={"PKG_CONFIG_PATH": "prefix/share/pkgconfig", "PATH": path})
+        self.execute(
+            "sh", "-c", manual_example("single"), variables={"PKG_CONFIG_PATH": "prefix/share/pkgconfig", "PATH": path}
+        )
         return self.folder / "libsingle.so"
 
 

@@ -20,7 +20,6 @@ TEST(PerfRefusal, bad_usage_is_named_on_standard_error_with_status_255) {
       {"-z 4", "not '4'"},
       {"-b 0", "-b 0"},
       {"-b 0 -f 2", "-b 0"},
-      {"-i 0", "-i 0"},
       {"-b 8B", "'8B' is not a size"},
       {"-e 1T", "'1T' is not a size"},
       {"-b -1", "not a size"},
@@ -28,11 +27,13 @@ TEST(PerfRefusal, bad_usage_is_named_on_standard_error_with_status_255) {
       {"-D 1", "-R 2"},
       {"-J run.txt", ".json"},
       {"-J missing/run.json", "cannot write"},
-      {"-I 1", "--per_iter_timing"},
-      {"-K 1", "--per_iter_skip"},
-      {"-M 1", "--memory"},
-      {"-y 1", "--stream_null"},
-      {"-x 1", "--cta_policy"},
+      {"-I 1 -n 100001", "Lower -n"},
+      {"-y 1 -G 1", "cannot capture the null stream"},
+      {"-x 3", "--cta_policy"},
+      {"-H 1", "-R 2"},
+      {"-H 1 -R 2 -D 1", "one-sided"},
+      {"-U 2", "not '2'"},
+      {"--mps", "--processes"},
       {"--device cpu --plugin ar_lsa --algo scalar,vector", "runs one kernel"},
       {"--device cpu --plugin ar_lsa -b 1 -e 1M -i 1", "100000"}};
   for (const auto& [flags, message] : cases) {
@@ -46,8 +47,8 @@ TEST(PerfRefusal, bad_usage_is_named_on_standard_error_with_status_255) {
 }
 
 TEST(PerfRefusal, every_name_has_help_and_none_takes_the_cpu_unasked) {
-  for (const std::string& collective :
-       words("all_reduce reduce alltoallv all_gather reduce_scatter broadcast alltoall sendrecv")) {
+  for (const std::string& collective : words("all_reduce reduce alltoallv all_gather reduce_scatter broadcast alltoall "
+                                             "sendrecv gather scatter hypercube")) {
     for (const std::string& program : {collective + "_perf", collective + "_perf_mpi"}) {
       const Finished help = run_perf(program + " -h");
       EXPECT_EQ(help.status, 0) << help;

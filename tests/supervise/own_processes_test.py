@@ -19,7 +19,11 @@ class OwnLaunch(Running):
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir()
         self.env = ["env", f"TMPDIR={self.temporary}", f"PATH={FAKE_MPS}:{os.environ['PATH']}"]
-        self.addCleanup(lambda: [os.kill(process, signal.SIGKILL) for process in self.parents()])
+
+    def tearDown(self) -> None:
+        for process in self.parents():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
 
     def parents(self) -> dict[int, int]:
         """The parent of each of its living processes."""
@@ -179,7 +183,9 @@ class CheckInProcesses(Running):
         self.assertEqual(self.ranks_checked(*plugins, "--in-process")["own_process.simple"], [1])
 
     def test_processes_alone_mean_every_count_up_to_that(self) -> None:
-        self.assertEqual(self.ranks_checked("--plugin", UNRULY, "--processes", "6"), {"unruly.simple": [1, 2, 3, 4, 5, 6]})
+        self.assertEqual(
+            self.ranks_checked("--plugin", UNRULY, "--processes", "6"), {"unruly.simple": [1, 2, 3, 4, 5, 6]}
+        )
         flags = ["--plugin", UNRULY, "--processes", "2", "--rank-counts", "1,3"]
         self.assertEqual(self.ranks_checked(*flags), {"unruly.simple": [2, 6]})
 

@@ -188,7 +188,10 @@ class PerfSweep {
       for (const RankFinding& finding : findings) wrong += finding.wrong;
       const double shown_seconds =
           options_.cpu_time != 0 ? average_seconds(findings, &LoopTimes::queueing_seconds, options_) : seconds;
-      row.halves[in_place ? 1 : 0] = {1e6 * shown_seconds, bandwidth, bandwidth * collective.bus_factor(shown.ranks),
+      const double bus_bandwidth = bandwidth * collective.bus_factor(shown.ranks);
+      // In hypercube_perf alone, algorithm bandwidth leaves out the rank's own share too.
+      row.halves[in_place ? 1 : 0] = {1e6 * shown_seconds,
+                                      collective.name == COLLRUN_HYPERCUBE ? bus_bandwidth : bandwidth, bus_bandwidth,
                                       one.checked ? std::optional(wrong) : std::nullopt, std::move(iterations)};
       if (collective.has_traffic && options_.per_rank && all_processes_.index() == 0) {
         row.summary += traffic_summary(shown, pool_.session.selection.calls, seconds);

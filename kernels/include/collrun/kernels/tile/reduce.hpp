@@ -94,7 +94,7 @@ template <Reduce op, TileAlgorithm algorithm, class Start = Dims<>, class Bounda
                                                    const auto& destination, const Start& start = {},
                                                    const Boundary& boundary = {}, int root = 0,
                                                    std::uint64_t flag = 0) {
-  constexpr bool push = algorithm == TileAlgorithm::push;
+  [[maybe_unused]] constexpr bool push = algorithm == TileAlgorithm::push;
   return detail::reduce_tile<op>(group, team, source, destination, start, boundary, {push, push, root}, flag);
 }
 
