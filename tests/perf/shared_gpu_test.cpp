@@ -7,7 +7,7 @@
 namespace collrun::tests {
 namespace {
 
-constexpr const char* refuses_sharing = "this NCCL refuses ranks that share a GPU";
+constexpr const char* refuses_sharing = "refuses ranks that share a GPU";
 
 class OneGpu : public testing::Test {
  protected:
@@ -33,7 +33,7 @@ class OneGpu : public testing::Test {
                            .deadline_seconds = 90};
 };
 
-TEST_F(OneGpu, two_processes_validate_through_nccl_windows) {
+TEST_F(OneGpu, two_processes_validate_beside_nccl_windows) {
   if (!has_mpi()) GTEST_SKIP() << no_mpi;
   const RunReport report = run_and_read(
       words("--plugin ar_lsa --plugin reduce --plugin alltoallv --plugin nccl_baseline --plugin ar_hier --set "
@@ -65,6 +65,19 @@ TEST_F(OneGpu, the_scalar_device_kernel_runs_on_streams) {
 
 TEST_F(OneGpu, the_vector_device_kernel_runs_in_graphs) {
   expect_checks("all_reduce_perf -t 4 -R 2 -D 2 -V 4 -G 2 -d half -b 1K -e 1M -f 1024", "0 0; 0 0");
+}
+
+TEST_F(OneGpu, gather_and_scatter_run_on_the_null_stream_and_hypercube_in_graphs) {
+  for (const std::string program : {"gather_perf", "scatter_perf"}) {
+    expect_checks(program + " --processes 2 -y 1 -x 1 -r 1 -n 2 -b 64K -e 64K", "0 0");
+  }
+  expect_checks("hypercube_perf -g 4 -G 1 -n 2 -b 64K -e 64K", "0 0");
+}
+
+TEST_F(OneGpu, nccl_tells_what_it_chose) {
+  const Finished finished = run_perf("all_reduce_perf -g 2 -U 1 -b 1M -e 1M --share-gpu -T 30", environment_);
+  if (contains(finished.err, refuses_sharing)) GTEST_SKIP() << refuses_sharing;
+  EXPECT_EQ(columns_of(finished, {13, 14}), "collective RING") << finished;
 }
 
 TEST_F(OneGpu, two_processes_time_nccl_alltoallv_in_place_unchecked) {

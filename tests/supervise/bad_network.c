@@ -1,4 +1,4 @@
-/* For LD_PRELOAD. It acts on the TCP calls of the program itself, and not on those of MPI or another library.
+/* For LD_PRELOAD. It acts on the TCP calls of collrun's own module, and not on those of MPI or another library.
  *   BAD_NETWORK=no_listen    listen fails, as in a sandbox
  *   BAD_NETWORK=no_connect   connect fails, as behind a firewall
  *   BAD_NETWORK=strangers    other clients reach the program's port on the loopback interface first
@@ -21,7 +21,7 @@ static int applies(const char* fault, const void* caller) {
   Dl_info symbol;
   struct link_map* object = NULL;
   return wanted != NULL && strcmp(wanted, fault) == 0 && dladdr1(caller, &symbol, (void**)&object, RTLD_DL_LINKMAP) &&
-         object->l_name[0] == '\0';
+         strstr(object->l_name, "libexec/collrun/mpi.so") != NULL;
 }
 
 /* Some say nothing, some send a record, and some claim to be process 1 with a wrong key. */

@@ -113,8 +113,9 @@ NcclStart start_nccl(const Topology& topology, int first_rank, int starters, Pro
   config.version = std::min(config.version, static_cast<unsigned>(version));
   if (const int sharing = topology.shared_devices.largest(); sharing > 1) {
     if (version < nccl_version(30)) {
-      return {.why_not =
-                  nccl_is_too_old("ranks that share a GPU take", nccl_version(30, 7)) + ". Use a GPU for each rank"};
+      return {.why_not = fmt::format(
+                  "NCCL {} refuses ranks that share a GPU. Use a GPU for each rank, or NCCL 2.30.7 or later",
+                  nccl_version_text(version))};
     }
     // Neither setting tunes NCCL. One admits the layout; without the other, ranks would wait for SMs that peers hold.
     setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 0);
