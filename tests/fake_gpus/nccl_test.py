@@ -48,9 +48,7 @@ class FakeNccl(FakeMachine):
 
     def test_ranks_that_share_a_gpu_need_2_30(self) -> None:
         self.run_on_fake(RACE, nccl="2.29.7", gpus=1)
-        self.assertIn(
-            "NCCL 2.29.7 refuses ranks that share a GPU", self.reason_for("nccl_baseline.default")
-        )
+        self.assertIn("NCCL 2.29.7 refuses ranks that share a GPU", self.reason_for("nccl_baseline.default"))
         self.assertEqual(set(self.labels()), {"ar_lsa.vector"})
 
 
