@@ -12,9 +12,9 @@ configure_oldest() {
   create_conda_environment "$tools" cuda-version=12.2 "${cuda_packages[@]}" fmt=8.1.1 nlohmann_json=3.10.5 \
     benchmark=1.6.1 gtest=1.11.0 gmock=1.11.0
   [[ -d $tools/nvidia/nccl ]] || python3 -m pip install --quiet --no-deps --target "$tools" nvidia-nccl-cu12==2.19.3
-  CC=gcc-11 CXX=g++-11 cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc" \
-    -DCMAKE_EXE_LINKER_FLAGS="-L$tools/lib"
+  CC=gcc-11 CXX=g++-11 LDFLAGS="-L$tools/lib -Wl,-rpath,$tools/lib" \
+    cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc"
 }
 
 # configure_newest gcc|clang

@@ -69,7 +69,7 @@ std::pair<Descriptor, Descriptor> socket_pair() {
 }
 
 std::vector<std::string> Channel::receive() {
-  std::array<char, 1 << 16> chunk;
+  std::array<char, 1 << 16> chunk{};
   SocketMessage message(chunk.data(), chunk.size());
   const ssize_t count = recvmsg(socket_.number(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) has_ended_ = true;

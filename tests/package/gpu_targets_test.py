@@ -10,7 +10,7 @@ message(NOTICE "${{CMAKE_CUDA_ARCHITECTURES}}: ${{summary}}")
 """
 
 
-class GpuTargets(UserTest):
+class ChoiceOfGpuTargets(UserTest):
     def choice(self, cuda: str, *options: str, status: int = 0) -> str:
         self.write("choose.cmake", SCRIPT)
         self.variables.pop("CUDAARCHS", None)

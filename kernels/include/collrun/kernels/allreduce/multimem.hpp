@@ -61,10 +61,10 @@ struct MultimemAllreduce {
   static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const Group auto& group, const Args& args) {
-    const int ranks = args.peers.ranks;
     auto barrier = block_barrier(group, args.peers);
-    return multimem_two_shot<Loop, Op>(group, barrier, Multicast::view({args.send.of, ranks}, args.send_multicast),
-                                       Multicast::view({args.receive.of, ranks}, args.receive_multicast), args.slice);
+    return multimem_two_shot<Loop, Op>(
+        group, barrier, Multicast::view({args.send.of, args.peers.ranks}, args.send_multicast),
+        Multicast::view({args.receive.of, args.peers.ranks}, args.receive_multicast), args.slice);
   }
 };
 
