@@ -51,6 +51,7 @@ struct BufferKind {
   /// NCCL register it, and keeps MPI from exporting it by CUDA IPC.
   bool is_for_nccl = false;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
   auto operator<=>(const BufferKind&) const = default;
 };
 

@@ -152,7 +152,10 @@ CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGeneric
   require(offset == 0 && bytes == state->bytes, "a handle is mapped whole");
   if (state->gpu < 0 && !has_all_gpus(*state)) return CUDA_ERROR_NOT_READY;
   // An ordinary access to a multicast address is undefined, so here it crashes.
-  if (state->gpu >= 0) mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, page_bytes);
+  if (state->gpu >= 0 &&
+      mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, page_bytes) != start) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
   add_region({state->gpu < 0 ? "multicast" : "virtual", start, bytes, 0, state});
   return CUDA_SUCCESS;
 }

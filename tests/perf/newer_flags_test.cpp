@@ -44,16 +44,16 @@ TEST(PerfCollectives, hypercube_passes_over_other_rank_counts) {
 }
 
 TEST(PerfSizes, a_step_of_0_runs_one_size) {
-  for (const std::string last : {"4K", "1M"}) {
+  for (const char* last : {"4K", "1M"}) {
     const Finished finished = run_perf(two_threads + "-b 4K -i 0 -f 1 -e " + last);
     EXPECT_EQ(finished.status, 0) << finished;
     EXPECT_EQ(columns_of(finished, {0}), "4096");
-    EXPECT_EQ(contains(finished.err, "only that size runs"), last == "1M");
+    EXPECT_EQ(contains(finished.err, "only that size runs"), std::string_view(last) == "1M");
   }
 }
 
 TEST(PerfIterations, the_columns_and_the_file_follow_from_each_processs_times) {
-  for (const std::string blocking : {"0", "3"}) {
+  for (const char* blocking : {"0", "3"}) {
     const PerfWithFile run(two_threads + "-b 4K -e 4K -n 25 -I 1 -K 5 --processes 3 -z " + blocking);
     ASSERT_EQ(run.finished.status, 0) << run.finished;
     EXPECT_EQ(run.file["config"]["per_iter_timing"], "true");
