@@ -113,7 +113,8 @@ struct F16cTile {
     for (; i + 8 <= count; i += 8) {
       Halves halves;
       std::memcpy(&halves, source + 2 * i, sizeof halves);
-      const Floats floats = __builtin_ia32_vcvtph2ps256(halves);
+      Floats floats;
+      asm("vcvtph2ps {%1, %0|%0, %1}" : "=x"(floats) : "x"(halves));  // The newest clang has no builtin for it.
       std::memcpy(values + i, &floats, sizeof floats);
     }
     for (; i < count; ++i) values[i] = widen(load<Half>(source + 2 * i));
