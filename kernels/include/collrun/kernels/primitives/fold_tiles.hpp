@@ -86,8 +86,8 @@ template <class Tile, Operator Op>
 }
 
 #ifdef __x86_64__
-/// Converts a tile of halves to floats and back, eight at a time. It names the builtins because <immintrin.h> is slow
-/// to compile.
+/// Converts a tile of halves to floats and back, eight at a time. It does without <immintrin.h>, which is slow to
+/// compile.
 struct F16cTile {
   using Floats [[gnu::vector_size(32)]] = float;
   using Halves [[gnu::vector_size(16)]] = short;

@@ -1,0 +1,167 @@
+#include "memory_order/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/text.hpp"
+#include "memory_order/conflicts.hpp"
+
+namespace collrun::runner::memory_order {
+namespace {
+
+class Incomplete : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class LimitedMemory final : public std::pmr::memory_resource {
+ public:
+  explicit LimitedMemory(std::uint64_t max_bytes) : max_bytes_(max_bytes) {}
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    if (bytes > max_bytes_ - used_bytes_) {
+      throw Incomplete(
+          fmt::format("the analysis would take more than {}", rounded_size(static_cast<double>(max_bytes_))));
+    }
+    used_bytes_ += bytes;
+    return std::pmr::new_delete_resource()->allocate(bytes, alignment);
+  }
+  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
+    used_bytes_ -= bytes;
+    std::pmr::new_delete_resource()->deallocate(block, bytes, alignment);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  std::uint64_t max_bytes_;
+  std::uint64_t used_bytes_ = 0;
+};
+
+class Replay {
+ public:
+  Replay(const Trace& trace, std::pmr::memory_resource& memory)
+      : trace_(trace), ordering_(trace.steps.size(), memory), conflicts_(trace, ordering_, memory) {
+    for (const Region& region : trace.regions) {
+      if (region.is_multicast) multicast_ranges_.push_back(region.range);
+    }
+  }
+
+  std::vector<Finding> run() {
+    for (const Event& event : trace_.events) {
+      ++now_;
+      if (event.rank >= trace_.steps.size()) refuse_event();
+      event.site == step_marker ? begin_step(event) : take(event);
+    }
+    for (std::size_t rank = 0; rank < trace_.steps.size(); ++rank) {
+      if (steps_begun_[rank] < trace_.steps[rank].size())
+        throw Incomplete(fmt::format("rank {}'s log ends early", rank));
+    }
+    return conflicts_.findings();
+  }
+
+ private:
+  struct BulkWrite {
+    Range range;
+    Time began;
+    std::uint64_t later_commits = 0;  ///< Its own included.
+  };
+
+  [[noreturn]] void refuse_event() const {
+    throw Incomplete(fmt::format("the log's event {} fits no kernel, so a stray write may have hit the log", now_));
+  }
+
+  void begin_step(const Event& event) {
+    if (steps_begun_[event.rank] == trace_.steps[event.rank].size()) refuse_event();
+    const Step& step = trace_.steps[event.rank][steps_begun_[event.rank]++];
+    ordering_.begin_step(event.rank, step, now_);
+    if (step.reads.empty() && step.writes.empty()) return;
+    Ordering::Thread& thread = ordering_.resume(event);
+    for (const Range& range : step.reads) conflicts_.read(thread, Conflicts::no_site, range, now_);
+    for (const Range& range : step.writes) conflicts_.write(thread, Conflicts::no_site, range, now_);
+  }
+
+  void take(const Event& event) {
+    if (steps_begun_[event.rank] == 0) refuse_event();
+    const Step& step = trace_.steps[event.rank][steps_begun_[event.rank] - 1];
+    if (event.site >= step.site_count) refuse_event();
+    const std::uint32_t number = step.first_site + event.site;
+    const Site& site = trace_.sites.at(number);
+    Ordering::Thread& thread = ordering_.resume(event);
+    switch (site.operation) {
+      case Operation::load:
+      case Operation::store:
+      case Operation::atomic_load:
+      case Operation::atomic_store: return access(thread, number, event);
+      case Operation::fence:
+        if (site.acquires) ordering_.acquire(thread, site.scope);
+        if (site.releases) ordering_.release(thread, site.scope, now_);
+        return;
+      case Operation::proxy_fence: return ordering_.fence_proxies(thread, now_);
+      case Operation::barrier:
+      case Operation::barrier_arrive:
+      case Operation::warp_barrier: return ordering_.arrive_at_barrier(thread, event, site.operation, now_);
+      case Operation::wait_for_previous_kernel: return ordering_.wait_for_previous_kernel(thread);
+      case Operation::launch_dependents: return ordering_.launch_dependents(thread, now_);
+      case Operation::bulk_commit:
+        for (BulkWrite& write : bulk_writes_[&thread]) ++write.later_commits;
+        return;
+      case Operation::bulk_wait: return finish_bulk_writes(thread, event.extra);
+      case Operation::bad_multimem: return conflicts_.add(Problem::bad_multimem_address, thread, number, event.address);
+      case Operation::unknown:
+        throw Incomplete(fmt::format("{} runs {}{}, which is not modelled", printable(step.name),
+                                     printable(site.opcode), site.source.empty() ? "" : " at " + site.source));
+    }
+  }
+
+  void access(Ordering::Thread& thread, std::uint32_t number, const Event& event) {
+    const Site& site = trace_.sites[number];
+    const bool loads = site.operation == Operation::load || site.operation == Operation::atomic_load;
+    if ((event.address & shared_memory_bit) != 0) {
+      return loads ? ordering_.wait_in_shared_memory(thread, event.address)
+                   : ordering_.signal_in_shared_memory(thread, event.address, now_);
+    }
+    if (std::ranges::any_of(multicast_ranges_, [&](const Range& range) { return range.contains(event.address); })) {
+      if (site.operation == Operation::atomic_load) return;
+      return conflicts_.add(Problem::ordinary_multicast_access, thread, number, event.address);
+    }
+    const Range range{event.address, site.bytes != 0 ? site.bytes : event.extra};
+    if (site.releases) ordering_.release(thread, site.scope, now_);
+    loads ? conflicts_.read(thread, number, range, now_) : conflicts_.write(thread, number, range, now_);
+    if (site.acquires) ordering_.acquire(thread, site.scope);
+    if (!loads && site.proxy == Proxy::bulk_copy) bulk_writes_[&thread].push_back({range, now_});
+  }
+
+  void finish_bulk_writes(const Ordering::Thread& thread, std::uint32_t groups_left) {
+    std::erase_if(bulk_writes_[&thread], [&](const BulkWrite& write) {
+      if (write.later_commits > groups_left) conflicts_.finish_write(write.range, write.began, now_);
+      return write.later_commits > groups_left;
+    });
+  }
+
+  const Trace& trace_;
+  Ordering ordering_;
+  Conflicts conflicts_;
+  std::vector<std::size_t> steps_begun_ = std::vector<std::size_t>(trace_.steps.size());
+  std::vector<Range> multicast_ranges_;
+  std::map<const Ordering::Thread*, std::vector<BulkWrite>> bulk_writes_;
+  Time now_ = 0;
+};
+
+}  // namespace
+
+Analysis analyse(const Trace& trace, std::uint64_t max_bytes) {
+  if (trace.lost_events > 0) {
+    return {.why_incomplete = fmt::format("the log was full after {}, and {} more came",
+                                          counted(trace.events.size(), "event"), trace.lost_events)};
+  }
+  LimitedMemory memory(max_bytes);
+  try {
+    return {Replay(trace, memory).run()};
+  } catch (const Incomplete& reason) {
+    return {.why_incomplete = reason.what()};
+  }
+}
+
+}  // namespace collrun::runner::memory_order

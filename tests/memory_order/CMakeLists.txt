@@ -1,0 +1,15 @@
+# The rewriter and the analysis behind the memory-order trial. None of this needs a GPU.
+if(NOT COLLRUN_BUILD_RUNNER)
+  return()
+endif()
+
+collrun_add_test(memory_order_tests
+  SOURCES analysis_test.cpp assemble_test.cpp reader_test.cpp reference_test.cpp twin_test.cpp
+  LIBRARIES collrun_memory_order collrun_test_support LABELS memory_order)
+if(COLLRUN_HAS_CUDA)
+  find_program(COLLRUN_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")
+  find_program(COLLRUN_PTXAS ptxas HINTS "${CUDAToolkit_BIN_DIR}")
+endif()
+target_compile_definitions(memory_order_tests PRIVATE
+  COLLRUN_CUOBJDUMP="$<$<BOOL:${COLLRUN_CUOBJDUMP}>:${COLLRUN_CUOBJDUMP}>"
+  COLLRUN_PTXAS="$<$<BOOL:${COLLRUN_PTXAS}>:${COLLRUN_PTXAS}>")
