@@ -98,7 +98,7 @@ install_with_conda() {
   local packages=("${conda_packages[@]}") needs_compiler=false
   has_compiler || needs_compiler=true
   # Every CUDA from 12.2 on accepts this one.
-  ! $needs_compiler || packages+=(gcc=12 gxx=12)
+  ! $needs_compiler || packages+=(gcc=12 gxx=12 binutils)
   create_conda_environment "$tools_folder" "${packages[@]}" || return 1
   ! $needs_compiler || export CC=$tools_folder/bin/gcc CXX=$tools_folder/bin/g++
   export PATH=$tools_folder/bin:$PATH CMAKE_PREFIX_PATH=$tools_folder${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
