@@ -44,7 +44,7 @@ check() {
 
 # catalogue AWK_CONDITION: those lines of the catalogue that this device can show.
 catalogue() {
-  awk -v device="$device" '/^fault_/ && ($4 != "gpu" || device == "cuda") && ('"$1"')' "$root/tests/faulty/catalogue.txt"
+  awk -v device="$device" '/^fault_/ && $4 != (device == "cuda" ? "cpu" : "gpu") && ('"$1"')' "$root/tests/faulty/catalogue.txt"
 }
 
 # Sets $plugins to the flags that load the test plugins named at the start of each line of input.
@@ -79,7 +79,7 @@ part_faults() {
     read_plugins <<<"$lines"
     repeats=1
     if grep -q 'yes$' <<<"$lines"; then repeats=20; fi
-    check "faults_$trial" "${plugins[@]}" --trial "$trial" --repeat "$repeats" --rank-counts 2,3 -T "$hang_seconds"
+    check "faults_$trial" "${plugins[@]}" --trial "$trial" --repeat "$repeats" --rank-counts 2,3,6 -T "$hang_seconds"
     judge "faults_$trial" <<<"$lines"
   done
 }

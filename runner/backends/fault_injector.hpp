@@ -33,6 +33,9 @@ class FaultInjector {
   virtual void enter_call(std::chrono::nanoseconds /*shortest*/) {}
   virtual void leave_call() {}
 
+  /// Makes any access of one page of `allocation_alignment` bytes fault, or allows it again. A GPU cannot.
+  virtual void set_unmapped(std::byte* /*page*/, bool /*is_unmapped*/) {}
+
   /// Moves managed memory to the host, so that a kernel stalls when it first touches it.
   virtual void evict(std::span<std::byte> /*managed*/) {}
 };

@@ -28,7 +28,7 @@ void add_trial_flags(Flags& flags, CheckPlan& plan) {
                 }
               });
   flags.toggle("--thorough", "More rank counts, sizes and rounds, and counts above 2^31", plan.thorough);
-  flags.value("--rank-counts", "N,...", "Each of these as --ranks. Default: 2,3,4,5,8,1; under a launcher, 1",
+  flags.value("--rank-counts", "N,...", "Each of these as --ranks. Default: 2 to 8, and 1; under a launcher, 1",
               [&plan](const std::string& text) {
                 for (const std::string& count : parse_list(text)) {
                   plan.rank_counts.push_back(static_cast<int>(parse_integer(count, "--rank-counts", 1, max_ranks)));

@@ -1,6 +1,7 @@
 #include "verify/values.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "verify/expectation.hpp"
@@ -72,6 +73,19 @@ constexpr std::array<std::uint32_t, 12> flag_words{0x80000000, 0x80008000, 0xFFF
 }  // namespace
 
 Values Values::ordinary(const CallSpec& call, std::uint64_t key) { return random_values(call, key, ordinary_entries); }
+
+std::optional<Values> Values::large(const CallSpec& call, std::uint64_t key, int exponent) {
+  Values values = ordinary(call, key);
+  const NumberFormat& format = values.reduction.format;
+  if (!format.is_float() || call.op == COLLRUN_OP_PROD) return std::nullopt;
+  exponent =
+      std::min(exponent, format.bias() - 2 - static_cast<int>(std::bit_width(static_cast<unsigned>(call.ranks))));
+  if (exponent < 1) return std::nullopt;
+  for (std::vector<Term>& terms : values.entries) {
+    for (Term& term : terms) term.bits = random_float(format, exponent, key = mix(key, 0));
+  }
+  return values;
+}
 
 Values Values::special(const CallSpec& call, std::uint64_t key, bool finite) {
   Values values = random_values(call, key, special_entries);

@@ -1,6 +1,8 @@
 // Inputs whose reduction is not exact: random reals, and the special values among them.
 #pragma once
 
+#include <optional>
+
 #include "spec/call.hpp"
 #include "verify/reduction.hpp"
 
@@ -16,6 +18,8 @@ struct Values {
   static Values ordinary(const CallSpec& call, std::uint64_t key);
   /// Those, with special values between them, in runs and alone. `finite` leaves out NaN, infinities and the largest.
   static Values special(const CallSpec& call, std::uint64_t key, bool finite);
+  /// Floats of about 2^`exponent`, or as large as they can be with a finite sum. Nothing for integers and products.
+  static std::optional<Values> large(const CallSpec& call, std::uint64_t key, int exponent);
 };
 
 inline constexpr std::size_t ordinary_entries = 1021;

@@ -13,7 +13,8 @@ CheckReport::CheckReport(Finished ended, const std::string& text) : finished(std
   for (const nlohmann::json& one : file.at("trials")) {
     trials.push_back({one.at("algorithm"), one.at("trial"), one.at("status"), one.at("message"), one.value("case", ""),
                       one.value("command", ""), one.at("ranks"), one.at("calls"), one.at("repeats"),
-                      one.at("failed_repeats")});
+                      one.at("failed_repeats"), one.at("paths"), one.at("declined"),
+                      one.value("largest_bytes", std::uint64_t{0})});
   }
 }
 

@@ -21,6 +21,9 @@ struct TrialResult {
   std::uint64_t calls = 0;
   int repeats = 0;
   int failed_repeats = 0;
+  std::vector<std::string> paths;
+  std::uint64_t declined = 0;
+  std::uint64_t largest_bytes = 0;
 };
 
 struct CheckReport {

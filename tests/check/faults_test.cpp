@@ -41,7 +41,7 @@ std::vector<CatalogueEntry> entries_for_a_cpu() {
 INSTANTIATE_TEST_SUITE_P(Cpu, FaultyPlugin, testing::ValuesIn(entries_for_a_cpu()),
                          [](const auto& test) { return test.param.plugin; });
 
-TEST(Catalogue, has_thirty_faults) { EXPECT_EQ(catalogue().size(), 30U); }
+TEST(Catalogue, has_43_faults) { EXPECT_EQ(catalogue().size(), 43U); }
 
 TEST(FurtherFaults, are_caught_in_their_trials) {
   const std::map<std::string, std::string> trials{{"shares_state_between_instances", "life-cycle"},
@@ -86,7 +86,7 @@ TEST(Shrinking, ends_at_a_few_elements_and_names_where_it_began) {
   const CheckReport report =
       check({"fault_18_bytes_carry"}, words("--device cpu --trial sizes --sizes 1M -d int8") + words(generous_limits));
   const TrialResult& result = report.of("sizes");
-  EXPECT_TRUE(result.case_name.ends_with("/int8/sum/out/ranks:2/bytes:17")) << report.finished;
+  EXPECT_TRUE(result.case_name.ends_with("/int8/sum/out/ranks:2/bytes:16")) << report.finished;
   EXPECT_TRUE(contains(result.message,
                        "shrunk from allreduce/fault_18_bytes_carry.two_shot/int8/sum/out/ranks:2/bytes:1048576"));
 }

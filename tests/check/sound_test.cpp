@@ -11,7 +11,7 @@ namespace {
 const char* const all_but_endurance =
     " --trial "
     "sizes,alignment,placement,late-rank,paused-rank,eager-rank,back-to-back,life-cycle,rounding,special-values,"
-    "promises";
+    "promises,groups,options";
 
 void expect_no_accusation(const CheckReport& report, const Words& trials_that_pass) {
   ASSERT_EQ(report.finished.status, 0) << report.finished;
@@ -43,7 +43,7 @@ class BundledPlugin : public testing::TestWithParam<std::string> {};
 TEST_P(BundledPlugin, passes) {
   const CheckReport report =
       check({}, words("--device cpu --ranks 3 --plugin " + GetParam() + all_but_endurance + generous_limits));
-  expect_no_accusation(report, words("sizes late-rank paused-rank eager-rank back-to-back life-cycle"));
+  expect_no_accusation(report, words("sizes late-rank paused-rank eager-rank back-to-back life-cycle options"));
 }
 
 TEST_P(BundledPlugin, passes_while_its_epochs_wrap) {
@@ -58,16 +58,16 @@ INSTANTIATE_TEST_SUITE_P(Cpu, BundledPlugin,
                          testing::Values("ar_lsa", "ar_multimem", "reduce", "alltoallv", "shmem_reduce"),
                          [](const auto& test) { return test.param; });
 
-TEST(Endurance, makes_66000_calls_on_one_instance) {
+TEST(Endurance, makes_over_2_to_the_16_calls_on_one_instance) {
   const CheckReport report =
       check({}, words("--device cpu --plugin ar_lsa --algo ll --ranks 2 --trial endurance") + words(generous_limits));
   expect_no_accusation(report, {"endurance"});
-  EXPECT_EQ(report.of("endurance").calls, 66'000U);
+  EXPECT_GT(report.of("endurance").calls, 66'000U);
 }
 
 TEST(RankCounts, by_default_are_several_and_some_odd) {
   const CheckReport report = check({"sound_picky"}, words("--device cpu --trial alignment") + words(generous_limits));
-  EXPECT_EQ(report.of("alignment").ranks, (std::vector{1, 2, 3, 4, 5, 8}));
+  EXPECT_EQ(report.of("alignment").ranks, (std::vector{1, 2, 3, 4, 5, 6, 7, 8}));
 }
 
 TEST(UnderMpi, the_baseline_and_our_kernels_pass) {

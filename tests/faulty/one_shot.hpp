@@ -12,13 +12,14 @@ namespace collrun::faulty {
 inline namespace COLLRUN_TARGET {
 
 /// To one of 255 steps, which the largest of 8 neighbours sets. So a NaN or an infinity spoils those neighbours.
-COLLRUN_DEVICE float quantised(const float* input, std::uint64_t count, std::uint64_t at) {
+COLLRUN_DEVICE float quantised(const Work& work, const float* input, std::uint64_t count, std::uint64_t at) {
   float largest = 0;
   for (std::uint64_t near = at / 8 * 8; near < kernels::smaller(at / 8 * 8 + 8, count); ++near) {
     if (!(fabsf(input[near]) <= largest)) largest = fabsf(input[near]);
   }
-  const float step = largest / 127;
-  return step == 0 ? 0 : rintf(input[at] / step) * step;
+  // As if the step were kept in half precision.
+  const float step = work.has(Fault::lossy_scale_overflows) ? fminf(largest / 127, 65504) : largest / 127;
+  return step == 0 ? 0 : fmaxf(fminf(rintf(input[at] / step), 127), -127) * step;
 }
 
 COLLRUN_DEVICE void wait_for_input() {
@@ -40,7 +41,7 @@ COLLRUN_DEVICE void one_shot(const Group& group, const Work& work) {
   const kernels::Workers me = kernels::whole_grid(group);
   const auto* input = reinterpret_cast<const float*>(work.send[work.rank]);
   for (std::uint64_t at = me.index; at < work.shape.count; at += me.count) {
-    float value = work.has(Fault::quantising) ? quantised(input, work.shape.count, at) : input[at];
+    float value = is_lossy(work.fault) ? quantised(work, input, work.shape.count, at) : input[at];
     if (work.has(Fault::picky) && value == 0) value = 0;
     for (int peer = 0; peer < work.ranks; ++peer) slot(peer, work.rank)[at] = value;
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "collrun/kernels/primitives/cpu_group.hpp"
 #include "kernel.hpp"
@@ -17,6 +18,10 @@ constexpr std::uint64_t picky_multiple = 7168;
 Fault the_fault() { return static_cast<Fault>(chosen_fault); }
 bool is_one_of(std::initializer_list<Fault> faults) { return std::ranges::count(faults, the_fault()) > 0; }
 
+bool is_on_named_path(const collrun_shape& shape) {
+  return shape.count * shape.element_bytes >= 69'000 && shape.count * shape.element_bytes < 74'000;
+}
+
 class Plain {
  public:
   static Support supports(const Query& query) {
@@ -26,7 +31,12 @@ class Plain {
     const bool takes_type = shape.type == COLLRUN_TYPE_FLOAT ||
                             (has_integers && (shape.type == COLLRUN_TYPE_INT32 || shape.type == COLLRUN_TYPE_INT8));
     const bool takes_op = shape.op <= COLLRUN_OP_SUM || (has_integers && shape.op == COLLRUN_OP_MAX);
-    return takes_type && takes_op ? Support::yes() : Support::no("it has only a few types and ops");
+    if (!takes_type || !takes_op) return Support::no("it has only a few types and ops");
+    if (query.options.has("hidden") && shape.count % static_cast<std::uint64_t>(query.options.integer("hidden")) != 0) {
+      return Support::no("it takes whole tokens");
+    }
+    return the_fault() != Fault::named_path_wrong ? Support::yes()
+                                                  : Support::yes(is_on_named_path(shape) ? "special" : "usual");
   }
 
   explicit Plain(const Setup& setup)
@@ -35,6 +45,9 @@ class Plain {
         has_dependent_launch_(setup.team.compute_capability >= 90) {
     work_.fault = the_fault();
     work_.kernel = static_cast<Kernel>(setup.description.variant);
+    work_.drops_tail = work_.has(Fault::tail_dropped) ||
+                       (work_.has(Fault::tail_wrong_at_a_candidate) && setup.options.integer("unroll") == 8);
+    if (setup.options.has("hidden")) hidden_ = static_cast<std::uint64_t>(setup.options.integer("hidden"));
     work_.rank = setup.team.rank;
     work_.ranks = setup.team.size;
     work_.slot_bytes = work_.kernel == Kernel::one_shot ? setup.max_bytes : 0;
@@ -58,6 +71,7 @@ class Plain {
     if (work_.has(Fault::picky)) refuse_the_unusual(call);
     if (work_.has(Fault::shares_state_between_instances) && newest != this) return;
     bind(call);
+    shorten_by_fault();
 #if COLLRUN_HAS_CUDA
     if (on_gpu_) {
       launch_on_gpu(work_, own_stream_ != nullptr ? own_stream_ : call.stream,
@@ -79,6 +93,9 @@ class Plain {
 #endif
   }
 
+ protected:
+  [[nodiscard]] int ranks() const { return work_.ranks; }
+
  private:
   void refuse_the_unusual(const collrun_call& call) const {
     for (const collrun_buffer* buffer : {call.send, call.receive}) {
@@ -91,6 +108,15 @@ class Plain {
     }
     if (call.shape->count % picky_multiple != 0) throw Error(COLLRUN_ERROR, "the count is no multiple of 7,168");
     if (call.shape->count * sizeof(float) > work_.slot_bytes) throw Error(COLLRUN_ERROR, "the call exceeds max_bytes");
+  }
+
+  /// These faults leave the end of a result unwritten.
+  void shorten_by_fault() {
+    collrun_shape& shape = work_.shape;
+    if (work_.has(Fault::hidden_option_many_tokens)) shape.count = std::min(shape.count, 8 * hidden_);
+    if (work_.has(Fault::named_path_wrong) && is_on_named_path(shape)) --shape.count;
+    if (!work_.has(Fault::stale_after_a_gap) || shape.count * shape.element_bytes < 20'000) return;
+    if (work_.launches - std::exchange(last_large_launch_, work_.launches) == 254) shape.count /= 2;
   }
 
   void bind(const collrun_call& call) {
@@ -113,9 +139,57 @@ class Plain {
 
   Work work_{};
   std::vector<const collrun_allocation*> registered_;
+  std::uint64_t hidden_ = 0;
+  std::uint32_t last_large_launch_ = 0;
   bool on_gpu_;
   [[maybe_unused]] bool has_dependent_launch_;
   [[maybe_unused]] void* own_stream_ = nullptr;
+};
+
+/// It keeps a group's calls, and launches them at the group's end.
+class Grouping : public Plain {
+ public:
+  using Plain::Plain;
+
+  void group_begin() { is_in_group_ = true; }
+
+  void launch(const collrun_call& call) {
+    if (!is_in_group_) return Plain::launch(call);
+    kept_.push_back({call, *call.shape, *call.send, *call.receive, peers_of(*call.send), peers_of(*call.receive)});
+  }
+
+  void group_end() {
+    for (Kept& kept : kept_) {
+      const collrun_shape& first = kept_.front().shape;
+      if (the_fault() == Fault::group_takes_first_type && kept.shape.element_bytes == first.element_bytes)
+        kept.shape.type = first.type;
+      kept.send.peers = kept.send_peers.data();
+      kept.receive.peers = kept.receive_peers.data();
+      kept.call.shape = &kept.shape;
+      kept.call.send = &kept.send;
+      kept.call.receive = &kept.receive;
+      Plain::launch(kept.call);
+    }
+    kept_.clear();
+    is_in_group_ = false;
+  }
+
+ private:
+  struct Kept {
+    collrun_call call;
+    collrun_shape shape;
+    collrun_buffer send;
+    collrun_buffer receive;
+    std::vector<void*> send_peers;
+    std::vector<void*> receive_peers;
+  };
+
+  [[nodiscard]] std::vector<void*> peers_of(const collrun_buffer& buffer) const {
+    return {buffer.peers, buffer.peers + ranks()};
+  }
+
+  std::vector<Kept> kept_;
+  bool is_in_group_ = false;
 };
 
 void add(Plugin& plugin, const char* name, const char* collective, Kernel kernel) {
@@ -127,7 +201,7 @@ void add(Plugin& plugin, const char* name, const char* collective, Kernel kernel
                                       COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS | COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN,
                           .max_bytes = is_staged ? 2U << 20U : 0,
                           .variant = static_cast<std::int64_t>(kernel)};
-  if (the_fault() == Fault::quantising) {
+  if (is_lossy(the_fault())) {
     description.error_bound = 1.0 / 250;
   } else {
     description.promises |= COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE;
@@ -137,19 +211,27 @@ void add(Plugin& plugin, const char* name, const char* collective, Kernel kernel
     description.count_multiple = picky_multiple;
     description.alignment_bytes = 16;
   }
-  description.device = COLLRUN_DEVICE_CPU;
-  if (!is_one_of({Fault::epoch_is_an_argument, Fault::other_stream, Fault::reads_before_wait})) {
-    plugin.add<Plain>(description);
+  if (is_one_of({Fault::none, Fault::tail_dropped, Fault::tail_wrong_at_a_candidate})) {
+    description.options.push_back(integer_option("unroll", nullptr, "2", 1, 16, "1,2,4,8,16"));
   }
-  description.device = COLLRUN_DEVICE_CUDA;
-  if (COLLRUN_HAS_CUDA && the_fault() <= Fault::quantising) plugin.add<Plain>(description);
+  if (the_fault() == Fault::hidden_option_many_tokens) {
+    description.options.push_back(integer_option("hidden", nullptr, "4095", 1, 65'536));
+  }
+  const bool has_groups = kernel == Kernel::two_shot && is_one_of({Fault::none, Fault::group_takes_first_type});
+  const auto add_on = [&](const char* device) {
+    description.device = device;
+    has_groups ? plugin.add<Grouping>(description) : plugin.add<Plain>(description);
+  };
+  if (!is_one_of({Fault::epoch_is_an_argument, Fault::other_stream, Fault::reads_before_wait}))
+    add_on(COLLRUN_DEVICE_CPU);
+  if (COLLRUN_HAS_CUDA && the_fault() <= Fault::quantising) add_on(COLLRUN_DEVICE_CUDA);
 }
 
 void add_algorithms(Plugin& plugin) {
   const bool all = the_fault() == Fault::none;
-  const bool is_staged =
-      is_one_of({Fault::one_scratch_buffer, Fault::own_fold_order, Fault::reads_before_wait,
-                 Fault::negative_zero_is_flag, Fault::picky, Fault::quantising, Fault::clears_flags_after_create});
+  const bool is_staged = is_one_of({Fault::one_scratch_buffer, Fault::own_fold_order, Fault::reads_before_wait,
+                                    Fault::negative_zero_is_flag, Fault::lossy_scale_overflows, Fault::picky,
+                                    Fault::quantising, Fault::clears_flags_after_create});
   const bool is_reduce = the_fault() == Fault::writes_to_non_root;
   const bool is_alltoallv = the_fault() == Fault::hangs_on_zero_count;
   if (!is_staged && !is_reduce && !is_alltoallv) add(plugin, "two_shot", COLLRUN_ALLREDUCE, Kernel::two_shot);

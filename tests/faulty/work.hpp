@@ -44,15 +44,30 @@ enum class Fault : std::uint8_t {
   other_stream,
   reads_before_wait,
   negative_zero_is_flag,
+  vector_path_by_length,
+  vector_path_no_entry,
+  large_owner_folds_first,
+  small_path_overflows,
+  beyond_workspace_dropped,
+  one_extra_rank_only,
+  last_load_is_a_tile,
+  tail_wrong_at_a_candidate,
+  group_takes_first_type,
+  hidden_option_many_tokens,
+  named_path_wrong,
+  lossy_scale_overflows,
+  stale_after_a_gap,
   // These are no faults, and `check` must not accuse them.
-  picky,
+  picky = 100,
   quantising,
   // Further mistakes, on the CPU.
   clears_flags_after_create,
   shares_state_between_instances,
   truncates,
 };
-static_assert(static_cast<int>(Fault::negative_zero_is_flag) == 30);
+static_assert(static_cast<int>(Fault::stale_after_a_gap) == 43);
+
+constexpr bool is_lossy(Fault fault) { return fault == Fault::quantising || fault == Fault::lossy_scale_overflows; }
 
 enum class Kernel : std::uint8_t { two_shot, one_shot, alltoallv };
 
@@ -76,6 +91,7 @@ struct Work {
   std::byte* receive[max_team];
   std::byte* scratch[max_team];
   std::uint64_t slot_bytes;
+  bool drops_tail;
   std::uint32_t launches;  ///< Before this one, as the host counts them.
   kernels::Watch watch;
   std::uint64_t send_counts[max_team];

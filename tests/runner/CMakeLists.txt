@@ -4,10 +4,10 @@ if(NOT COLLRUN_BUILD_RUNNER)
 endif()
 
 collrun_add_test(runner_tests
-  SOURCES axes_test.cpp csv_test.cpp ending_test.cpp expectation_test.cpp matrix_test.cpp pattern_test.cpp
+  SOURCES axes_test.cpp count_search_test.cpp csv_test.cpp ending_test.cpp expectation_test.cpp matrix_test.cpp pattern_test.cpp
           placement_test.cpp plugin_table_test.cpp rank_threads_test.cpp results_test.cpp search_test.cpp
           serialize_test.cpp sizes_test.cpp table_test.cpp traffic_test.cpp
-  LIBRARIES collrun_modes_tune collrun_test_support LABELS runner)
+  LIBRARIES collrun_modes_check collrun_modes_tune collrun_test_support LABELS runner)
 target_compile_options(runner_tests PRIVATE -O0)
 
 # The plugin host, with no layer above it.

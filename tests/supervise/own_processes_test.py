@@ -176,7 +176,7 @@ class CheckInProcesses(Running):
 
     def test_an_algorithm_that_needs_its_own_process_gets_every_rank_count(self) -> None:
         plugins = ["--plugin", UNRULY, "--plugin", UNRULY.replace("libunruly", "libown_process")]
-        counts = [1, 2, 3, 4, 5, 8]
+        counts = [1, 2, 3, 4, 5, 6, 7, 8]
         self.assertEqual(self.ranks_checked(*plugins), {"unruly.simple": counts, "own_process.simple": counts})
         self.assertEqual(self.saved()["skipped"], [])
         self.assertEqual(self.ranks_checked(*plugins, "--ranks", "3")["own_process.simple"], [3])

@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -100,6 +101,14 @@ class CpuFaultInjector final : public FaultInjector {
 
   void leave_call() override {
     if (stalled_) timer_.set({});
+  }
+
+  void set_unmapped(std::byte* page, bool is_unmapped) override {
+    // A larger page would reach into other memory.
+    if (static_cast<std::uint64_t>(getpagesize()) != allocation_alignment) return;
+    if (mprotect(page, allocation_alignment, is_unmapped ? PROT_NONE : PROT_READ | PROT_WRITE) != 0) {
+      fail(Exit::error, "cannot change the protection of a buffer's page: {}.", std::strerror(errno));
+    }
   }
 
  private:

@@ -2,33 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <set>
 #include <span>
+#include <utility>
 
+#include "base/lists.hpp"
 #include "verify/call_pattern.hpp"
 #include "verify/rank_buffers.hpp"
 
 namespace collrun::runner {
 namespace {
-
-/// Beyond this, a table for each call would take too much memory.
-constexpr int max_tabulated_ranks = 256;
-
-/// `chosen` is the rank that the pattern singles out.
-bool has_traffic(TrafficPattern pattern, int sender, int receiver, int chosen, std::uint64_t noise) {
-  switch (pattern) {
-    case TrafficPattern::ragged:
-    case TrafficPattern::even: return true;
-    case TrafficPattern::sparse: return noise % 2 == 0;
-    case TrafficPattern::one_sender: return sender == chosen;
-    case TrafficPattern::one_receiver: return receiver == chosen;
-    case TrafficPattern::one_pair: return sender == chosen && receiver == (chosen == 0 ? 1 : 0);
-    case TrafficPattern::own_only: return sender == receiver;
-    case TrafficPattern::silent_rank: return sender != chosen && receiver != chosen;
-    case TrafficPattern::none: break;
-  }
-  return false;
-}
 
 std::uint64_t bytes_per_count(const CallSpec& call) {
   return call.element_bytes() * static_cast<std::uint64_t>(call.collective->count_is_share ? call.ranks : 1);
@@ -36,34 +20,9 @@ std::uint64_t bytes_per_count(const CallSpec& call) {
 
 }  // namespace
 
-std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern pattern, std::uint64_t multiple,
-                                            const CallSelection& selection) {
-  const auto ranks = static_cast<std::uint64_t>(call.ranks);
-  if (selection.matrix) return selection.matrix_traffic(call.ranks);
-  if (call.spread != 1 || call.ranks > max_tabulated_ranks) {
-    const double spread = call.spread == 1 && pattern == TrafficPattern::even ? 0 : call.spread;
-    return std::make_shared<Traffic>(Traffic::generated(call.ranks, size_of(call), spread));
-  }
-
-  const std::uint64_t key = mix(mix(selection.seed, call.count), static_cast<std::uint64_t>(pattern));
-  const auto chosen = static_cast<int>(key % ranks);
-  const std::uint64_t units = call.count / multiple;
-  std::vector<std::uint64_t> bytes;
-  for (int sender = 0; sender < call.ranks; ++sender) {
-    for (int receiver = 0; receiver < call.ranks; ++receiver) {
-      const std::uint64_t noise = mix(key, bytes.size());
-      const bool is_full =
-          pattern == TrafficPattern::even || units == 0 || (sender == chosen && receiver == (chosen + 1) % call.ranks);
-      const std::uint64_t count = is_full ? call.count : (1 + (noise >> 1U) % units) * multiple;
-      bytes.push_back(has_traffic(pattern, sender, receiver, chosen, noise) ? count * call.element_bytes() : 0);
-    }
-  }
-  return std::make_shared<Traffic>(Traffic::from_table(call.ranks, std::move(bytes)));
-}
-
 CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection,
-                             bool thorough)
-    : session_(session), variant_(variant), selection_(selection), thorough_(thorough) {
+                             Effort effort)
+    : session_(session), variant_(variant), selection_(selection), effort_(effort) {
   std::vector<collrun_type> types{COLLRUN_TYPE_FLOAT};
   for (const TypeInfo& type : type_table) {
     if (type.code != COLLRUN_TYPE_FLOAT) types.push_back(type.code);
@@ -71,31 +30,68 @@ CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, con
   std::vector<collrun_op> ops;
   for (const OpInfo& op : std::span(op_table).subspan(COLLRUN_OP_SUM)) ops.push_back(op.code);
   const bool reduces = find_collective(algorithm().collective)->reduces;
-  for (const collrun_op op :
-       reduces ? selection.chosen("op", &CallSpec::op, ops) : std::vector<collrun_op>{COLLRUN_OP_NONE}) {
-    for (const collrun_type type : selection.chosen("type", &CallSpec::type, types)) add_kind(type, op);
+  ops = reduces ? selection.chosen("op", &CallSpec::op, ops) : std::vector<collrun_op>{COLLRUN_OP_NONE};
+  types = selection.chosen("type", &CallSpec::type, types);
+  const auto add_kinds = [&] {
+    for (const collrun_op op : ops) {
+      for (const collrun_type type : types) add_kind(type, op, false);
+    }
+  };
+  add_kinds();
+  // One that a scan finds tells the others which counts to try.
+  for (std::size_t place = 0; kinds_.empty() && !has_chosen_sizes() && place < types.size(); ++place) {
+    if (!find_type(types[place])->is_float() && types.size() > 1) continue;
+    add_kind(types[place], ops.front(), true);
+    if (!kinds_.empty()) add_kinds();
   }
   if (!kinds_.empty()) why_empty.clear();
 }
 
-void CaseGenerator::add_kind(collrun_type type, collrun_op op) {
+/// Besides powers of two, an algorithm may take only multiples of the ranks, of a hidden size or of an option's value.
+Counts CaseGenerator::likely_multiples() const {
+  Counts multiples{16 * static_cast<std::uint64_t>(ranks())};
+  if (!kinds_.empty()) multiples.push_back(kinds_.front().count);
+  multiples.insert(multiples.end(), hidden_sizes.begin(), hidden_sizes.end());
+  for (const OptionValue& value : variant_.option_values()) {
+    if (value.integer > 2 && value.integer < 100'000) add_once(multiples, static_cast<std::uint64_t>(value.integer));
+  }
+  return multiples;
+}
+
+CountSearch CaseGenerator::search(const CallSpec& kind, CaseRequest request) const {
+  return {[this, kind, request](std::uint64_t count) mutable {
+            request.count = count;
+            return support_for(compose(kind, request));
+          },
+          count_multiple()};
+}
+
+void CaseGenerator::add_kind(collrun_type type, collrun_op op, bool scans) {
+  if (std::ranges::any_of(kinds_, [&](const CallSpec& kind) { return kind.type == type && kind.op == op; })) return;
   CallSpec kind{.collective = find_collective(algorithm().collective),
                 .ranks = ranks(),
                 .type = type,
                 .op = op,
-                .is_one_of_many = !thorough_};
+                .is_one_of_many = !thorough()};
   if (const std::string reason = why_undefined(compose(kind, {})); !reason.empty()) {
-    if (why_empty.empty()) why_empty = reason;
-    return;
+    return note_refusal(reason);
   }
   const std::vector<collrun_memory> memories{COLLRUN_MEMORY_SYMMETRIC, COLLRUN_MEMORY_PLAIN};
   for (const collrun_memory memory : selection_.chosen("memory", &CallSpec::memory, memories)) {
     for (const bool in_place : selection_.chosen("placement", &CallSpec::in_place, {false, true})) {
       kind.memory = memory;
       kind.in_place = in_place;
-      for (const std::uint64_t count : counts_for(kind, {1, 4 * kibibyte, mebibyte})) {
-        if (supports(compose(kind, {.count = count, .traffic = TrafficPattern::even}))) return kinds_.push_back(kind);
+      const CaseRequest even{.traffic = TrafficPattern::even};
+      std::optional<std::uint64_t> taken;
+      if (!has_chosen_sizes())
+        taken = scans ? search(kind, even).scan() : search(kind, even).find_any(likely_multiples());
+      for (const std::uint64_t count : counts(kind, {taken.value_or(count_multiple())})) {
+        kind.count = count;
+        const Support support = support_for(compose(kind, {.count = count, .traffic = TrafficPattern::even}));
+        if (support.is_supported) return kinds_.push_back(kind);
+        note_refusal(support.text);
       }
+      if (scans) return;
     }
   }
 }
@@ -117,21 +113,32 @@ std::uint64_t CaseGenerator::count_for(const CallSpec& kind, std::uint64_t bytes
   const std::uint64_t limit = algorithm().table.max_bytes;
   const std::uint64_t unit_bytes = bytes_per_count(kind) * count_multiple();
   const std::uint64_t units = (limit > 0 ? std::min(bytes, limit) : bytes) / unit_bytes;
-  const std::uint64_t odd = (std::max<std::uint64_t>(units, 1) - 1) | 1U;
-  // Some algorithms take only round counts, and say so in `supports` alone.
-  for (const std::uint64_t rounded : {odd, (odd / 16 | 1U) * 16, std::bit_ceil(std::max<std::uint64_t>(odd, 1024))}) {
-    const CallSpec call = compose(kind, {.count = rounded * count_multiple(), .traffic = TrafficPattern::even});
-    if (call.root >= call.ranks || session_.support_for(call, variant_).is_supported) return call.count;
-  }
-  return odd * count_multiple();
+  return ((std::max<std::uint64_t>(units, 1) - 1) | 1U) * count_multiple();
+}
+
+std::uint64_t CaseGenerator::round_count_for(const CallSpec& kind, std::uint64_t bytes) const {
+  const std::uint64_t wanted = count_for(kind, bytes);
+  const std::uint64_t pack = std::lcm(count_multiple(), 16 / kind.element_bytes());
+  const std::uint64_t draw = mix(mix(seed(), bytes), static_cast<std::uint64_t>(ranks())) % 6;
+  const std::array<std::uint64_t, 3> factors{1, 3, static_cast<std::uint64_t>(ranks())};
+  std::uint64_t step =
+      draw < factors.size() ? pack * factors[draw] : std::lcm(pack, hidden_sizes[draw - factors.size()]);
+  if (step > wanted) step = pack;
+  const std::uint64_t steps = std::max<std::uint64_t>(wanted / step, 1);
+  if (draw >= factors.size() && step != pack) return steps * step;
+  const std::uint64_t count = std::bit_ceil(steps - steps / 3) * step;
+  const std::uint64_t limit = algorithm().table.max_bytes;
+  return limit > 0 && count * bytes_per_count(kind) > limit ? std::bit_floor(steps) * step : count;
 }
 
 std::uint64_t CaseGenerator::modest_count_for(const CallSpec& kind, std::uint64_t bytes) const {
-  const bool is_costly = device().uses_host_cores && !thorough_ && ranks() > 2;
-  return count_for(kind, is_costly ? std::min(bytes, 600'000 / static_cast<std::uint64_t>(ranks())) : bytes);
+  const bool is_round =
+      bytes >= 16 && (mix(mix(kind.type, kind.op), bytes) + seed() + static_cast<std::uint64_t>(ranks())) % 2 == 0;
+  if (device().uses_host_cores && is_brief()) bytes = std::min(bytes, 600'000 / static_cast<std::uint64_t>(ranks()));
+  return is_round ? round_count_for(kind, bytes) : count_for(kind, bytes);
 }
 
-std::vector<std::uint64_t> CaseGenerator::counts(const CallSpec& kind, std::vector<std::uint64_t> requested) const {
+Counts CaseGenerator::counts(const CallSpec& kind, Counts requested) const {
   if (!selection_.sizes.empty()) {
     requested = selection_.sizes;
     for (std::uint64_t& size : requested) size /= bytes_per_count(kind);
@@ -142,10 +149,29 @@ std::vector<std::uint64_t> CaseGenerator::counts(const CallSpec& kind, std::vect
   return requested;
 }
 
-std::vector<std::uint64_t> CaseGenerator::counts_for(const CallSpec& kind, std::vector<std::uint64_t> bytes) const {
-  if (has_chosen_sizes()) bytes.clear();
-  for (std::uint64_t& size : bytes) size = modest_count_for(kind, size);
-  return counts(kind, std::move(bytes));
+Counts CaseGenerator::counts_for(const CallSpec& kind, const std::vector<std::uint64_t>& bytes) const {
+  const bool gets_both = !is_brief() && kind.type == kinds_.front().type && kind.op == kinds_.front().op;
+  Counts requested;
+  for (const std::uint64_t size : bytes) {
+    if (gets_both && (size <= 64 * kibibyte || thorough())) {
+      requested.insert(requested.end(), {count_for(kind, size), round_count_for(kind, size)});
+    } else {
+      requested.push_back(modest_count_for(kind, size));
+    }
+  }
+  return counts(kind, std::move(requested));
+}
+
+Counts CaseGenerator::path_edges(const CallSpec& kind, std::uint64_t largest_bytes) const {
+  if (has_chosen_sizes() || largest_bytes == 0) return {};
+  const CountSearch counts = search(kind, {.traffic = TrafficPattern::even});
+  Counts edges = counts.path_edges(counts.step_at(kind.count), largest_bytes / bytes_per_count(kind));
+  // A label may hold a number, such as that of the blocks, which changes at many sizes.
+  const std::size_t most = thorough() ? 64 : 12;
+  for (std::uint64_t key = mix(seed(), static_cast<std::uint64_t>(ranks())); edges.size() > most; key = mix(key, 0)) {
+    edges.erase(edges.begin() + static_cast<std::ptrdiff_t>(key % edges.size()));
+  }
+  return edges;
 }
 
 CallSpec CaseGenerator::compose(CallSpec call, const CaseRequest& request) const {
@@ -165,47 +191,88 @@ CallSpec CaseGenerator::compose(CallSpec call, const CaseRequest& request) const
   }
   if (call.in_place) call.receive_offset = call.send_offset;
   if (call.gap != 0) call.gap = 3 * count_multiple();
-  if (call.collective->has_traffic) call.traffic = make_traffic(call, request.traffic, count_multiple(), selection_);
+  const TrafficPattern pattern = request.ends_at_page ? TrafficPattern::even : request.traffic;
+  if (call.collective->has_traffic) call.traffic = make_traffic(call, pattern, count_multiple(), selection_);
+  if (request.ends_at_page && !has_chosen("offset")) {
+    const std::uint64_t page = allocation_alignment / call.element_bytes();
+    call.send_offset = call.receive_offset = (page - call.collective->layout(call, 0).send_count % page) % page;
+  }
   return call;
 }
 
-bool CaseGenerator::supports(const CallSpec& call) {
-  const auto rules_out = [&](const Axis& axis) {
-    return axis.in_trials == InTrials::filtered && !selection_.allows(call, axis);
-  };
-  if (std::ranges::any_of(all_axes(), rules_out)) return false;
+bool CaseGenerator::is_selected(const CallSpec& call) const {
+  return std::ranges::all_of(all_axes(), [&](const Axis& axis) {
+    return axis.in_trials != InTrials::filtered || selection_.allows(call, axis);
+  });
+}
+
+Support CaseGenerator::support_for(const CallSpec& call) const {
   const std::uint64_t needed = (buffer_bytes(call) + call.send_offset * call.element_bytes()) * (call.in_place ? 1 : 2);
-  Support support;
   if (call.in_place && !call.collective->has_in_place) {
-    support.text = fmt::format("{} has no in-place form", call.collective->name);
-  } else if (call.root >= call.ranks) {
-    support.text = fmt::format("the root {} is not among the ranks", call.root);
-  } else if (needed > world().topology().free_bytes_per_rank() / 2) {
-    support.text = "the buffers would take over half of the device's free memory";
-  } else {
-    support = session_.support_for(call, variant_);
+    return {false, fmt::format("{} has no in-place form", call.collective->name)};
   }
-  if (support.is_supported) return true;
-  if (why_empty.empty()) why_empty = support.text;
-  last_refusal = support.text;
-  return false;
+  if (call.root >= call.ranks) return {false, fmt::format("the root {} is not among the ranks", call.root)};
+  if (needed > world().topology().free_bytes_per_rank() / 2) {
+    return {false, "the buffers would take over half of the device's free memory"};
+  }
+  return session_.support_for(call, variant_);
+}
+
+void CaseGenerator::note_refusal(const std::string& reason) {
+  if (why_empty.empty()) why_empty = reason;
+  last_refusal = reason;
+}
+
+std::optional<CallSpec> CaseGenerator::call_for(const CallSpec& kind, CaseRequest request) {
+  const CallSpec call = compose(kind, request);
+  if (!is_selected(call) || (call.in_place && !call.collective->has_in_place)) return std::nullopt;
+  const Support support = support_for(call);
+  if (support.is_supported) return call;
+  note_refusal(support.text);
+  ++declined_;
+  const std::uint64_t wanted = std::exchange(request.count, kind.count);
+  // A count that overflows 32 bits has no substitute. And one is of no use where the count was not the reason.
+  if (has_chosen_sizes() || wanted == 0 || wanted > INT32_MAX || !support_for(compose(kind, request)).is_supported) {
+    return std::nullopt;
+  }
+  const CountSearch counts = search(kind, request);
+  request.count = counts.nearest(wanted, counts.step_at(kind.count), kind.count, ranks());
+  return compose(kind, request);
 }
 
 void CaseGenerator::add(const CallSpec& kind, const CaseRequest& request) {
-  if (CallSpec call = compose(kind, request); supports(call)) plan_.push_back(std::move(call));
+  if (const std::optional<CallSpec> call = call_for(kind, request)) add_once(plan_, *call);
 }
 
 void CaseGenerator::add_apart(const CallSpec& kind, const CaseRequest& request) {
-  CallSpec call = compose(kind, request);
+  const std::optional<CallSpec> found = call_for(kind, request);
+  if (!found) return;
+  CallSpec call = *found;
   const std::uint64_t reach =
       std::max(call.send_offset, call.receive_offset) * call.element_bytes() + buffer_bytes(call);
   call.send_offset += used_bytes_ / call.element_bytes();
   call.receive_offset += used_bytes_ / call.element_bytes();
   // A rank has one place for a scalar on the device, which calls in flight together would share.
   const bool shares_scalar = call.scalar_on_device && std::ranges::any_of(plan_, &CallSpec::scalar_on_device);
-  if (shares_scalar || plan_.size() == max_calls_in_flight || !supports(call)) return;
+  if (shares_scalar || plan_.size() == max_calls_in_flight || !support_for(call).is_supported) return;
   plan_.push_back(std::move(call));
   used_bytes_ += (reach / margin_bytes + 2) * margin_bytes;
+}
+
+std::optional<CallSpec> CaseGenerator::plain_form(CallSpec call) const {
+  const auto kind =
+      std::ranges::find_if(kinds_, [&](const CallSpec& one) { return one.type == call.type && one.op == call.op; });
+  call.in_place = kind->in_place;
+  call.memory = kind->memory;
+  call.send_offset = call.receive_offset = 0;
+  call.scalar_on_device = false;
+  return support_for(call).is_supported ? std::optional(call) : std::nullopt;
+}
+
+Coverage CaseGenerator::coverage_of(const Calls& calls) const {
+  Coverage coverage{.declined = declined_};
+  for (const CallSpec& call : calls) coverage.add({size_of(call), size_of(call), {support_for(call).text}});
+  return coverage;
 }
 
 }  // namespace collrun::runner

@@ -2,27 +2,12 @@
 // A trial requests calls. Whatever the user has chosen, such as --sizes or --offset, replaces that part of a request.
 #pragma once
 
+#include "modes/check/count_search.hpp"
+#include "modes/check/records.hpp"
+#include "modes/check/traffic_patterns.hpp"
 #include "session/session.hpp"
 
 namespace collrun::runner {
-
-/// Only the first two leave no pair empty.
-enum class TrafficPattern : std::uint8_t {
-  ragged,
-  even,
-  sparse,
-  one_sender,
-  one_receiver,
-  one_pair,
-  own_only,
-  silent_rank,
-  none
-};
-
-/// No pair has more than the call's `count` elements, and each has a multiple of `multiple`. A matrix or a spread in
-/// the selection takes the place of `pattern`.
-std::shared_ptr<const Traffic> make_traffic(const CallSpec& call, TrafficPattern pattern, std::uint64_t multiple,
-                                            const CallSelection& selection);
 
 using Calls = std::vector<CallSpec>;
 
@@ -38,6 +23,7 @@ struct CaseRequest {
   std::optional<bool> in_place;
   std::optional<collrun_memory> memory;
   std::pair<std::uint64_t, std::uint64_t> offset_bytes;  ///< Of the send and the receive buffer.
+  bool ends_at_page = false;                             ///< The offsets are then such that the input does.
   std::optional<int> root;                               ///< Without one, the calls take turns.
   bool scalar_on_device = false;
   bool graph = false;
@@ -45,35 +31,53 @@ struct CaseRequest {
   bool scattered = false;
 };
 
+/// How much a trial does at one rank count. The work of a call grows with the square of the ranks.
+struct Effort {
+  bool thorough = false;
+  bool is_first_rank_count = true;  ///< Of those at which the trial has had cases. Then `sizes` makes its largest call.
+};
+
 class CaseGenerator {
  public:
-  CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection, bool thorough);
+  CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection, Effort effort);
 
   [[nodiscard]] const World& world() const { return session_.world; }
   [[nodiscard]] const DeviceKind& device() const { return world().device(); }
+  [[nodiscard]] const Variant& variant() const { return variant_; }
   [[nodiscard]] const Algorithm& algorithm() const { return variant_.algorithm(); }
-  [[nodiscard]] bool thorough() const { return thorough_; }
+  [[nodiscard]] bool thorough() const { return effort_.thorough; }
+  [[nodiscard]] bool is_first_rank_count() const { return effort_.is_first_rank_count; }
+  /// Whether there is time for many calls of megabytes.
+  [[nodiscard]] bool affords_large_calls() const { return ranks() <= (device().uses_host_cores ? 2 : 3) || thorough(); }
+  /// Larger teams get fewer and smaller calls.
+  [[nodiscard]] bool is_brief() const { return ranks() > 3 && !thorough(); }
   [[nodiscard]] int ranks() const { return world().size(); }
+  [[nodiscard]] std::uint64_t seed() const { return selection_.seed; }
   [[nodiscard]] bool has_chosen_sizes() const { return !selection_.sizes.empty(); }
-  [[nodiscard]] bool has_chosen_offsets() const { return !selection_.chosen("offset").empty(); }
+  [[nodiscard]] bool has_chosen(std::string_view axis) const { return !selection_.chosen(axis).empty(); }
 
-  /// One call for each type and op that the algorithm takes at some size. Float sum comes first.
+  /// One call for each type and op that the algorithm takes at some size, with such a count. Float sum comes first.
   [[nodiscard]] const Calls& kinds() const { return kinds_; }
   /// The first of those for each element width.
   [[nodiscard]] Calls kinds_by_width() const;
 
   /// Every count is a multiple of this.
   [[nodiscard]] std::uint64_t count_multiple() const;
-  /// A count whose buffers take about that many bytes. It is an odd multiple if the algorithm takes that, and never 0.
+  /// An odd multiple of that, whose buffers take about that many bytes.
   [[nodiscard]] std::uint64_t count_for(const CallSpec& kind, std::uint64_t bytes) const;
-  /// Likewise, but smaller where a large team on the CPU would take too long: its work grows with the ranks squared.
+  /// Likewise, but whole 16-byte packs: a power of two, that times 3 or the ranks, or a multiple of a hidden size.
+  [[nodiscard]] std::uint64_t round_count_for(const CallSpec& kind, std::uint64_t bytes) const;
+  /// One of those two, and the other at the next rank count. It is smaller where a large team on the CPU would be slow.
   [[nodiscard]] std::uint64_t modest_count_for(const CallSpec& kind, std::uint64_t bytes) const;
   /// The requested counts, or those of the user's sizes.
-  [[nodiscard]] std::vector<std::uint64_t> counts(const CallSpec& kind, std::vector<std::uint64_t> requested) const;
-  /// Likewise, with a modest count for each of these sizes in bytes.
-  [[nodiscard]] std::vector<std::uint64_t> counts_for(const CallSpec& kind, std::vector<std::uint64_t> bytes) const;
+  [[nodiscard]] Counts counts(const CallSpec& kind, Counts requested) const;
+  /// Likewise, with a modest count for each of these sizes in bytes. The first kind gets both forms of a small one.
+  [[nodiscard]] Counts counts_for(const CallSpec& kind, const std::vector<std::uint64_t>& bytes) const;
+  /// The counts on both sides of each change of the path that `supports` names, up to that size. A sample, if many.
+  [[nodiscard]] Counts path_edges(const CallSpec& kind, std::uint64_t largest_bytes) const;
 
-  /// Adds the call to the plan, if the algorithm takes it and the user has not ruled it out.
+  /// Adds the call to the plan, unless it is there or the user has ruled it out. Where the algorithm declines the
+  /// count, the call gets a near one that it takes.
   void add(const CallSpec& kind, const CaseRequest& request);
   /// Likewise, once for each of `counts_for(kind, bytes)`.
   void add_sizes(const CallSpec& kind, const std::vector<std::uint64_t>& bytes, CaseRequest request = {}) {
@@ -85,6 +89,10 @@ class CaseGenerator {
   /// Like `add`, on a stretch of the buffers that no other call added this way uses.
   void add_apart(const CallSpec& kind, const CaseRequest& request);
 
+  /// The call with aligned buffers and its kind's placement and memory, if the algorithm takes that.
+  [[nodiscard]] std::optional<CallSpec> plain_form(CallSpec call) const;
+  [[nodiscard]] Coverage coverage_of(const Calls& calls) const;
+
   void explain_empty_plan(std::string reason) { why_empty = std::move(reason); }
   [[nodiscard]] const Calls& plan() const { return plan_; }
 
@@ -93,17 +101,23 @@ class CaseGenerator {
   std::string remark;        ///< Something that the report should say beside a pass.
 
  private:
-  void add_kind(collrun_type type, collrun_op op);
+  void add_kind(collrun_type type, collrun_op op, bool scans);
+  [[nodiscard]] Counts likely_multiples() const;
+  [[nodiscard]] CountSearch search(const CallSpec& kind, CaseRequest request) const;
   [[nodiscard]] CallSpec compose(CallSpec call, const CaseRequest& request) const;
-  bool supports(const CallSpec& call);
+  [[nodiscard]] bool is_selected(const CallSpec& call) const;
+  [[nodiscard]] Support support_for(const CallSpec& call) const;
+  void note_refusal(const std::string& reason);
+  std::optional<CallSpec> call_for(const CallSpec& kind, CaseRequest request);
 
   const Session& session_;
   const Variant& variant_;
   const CallSelection& selection_;
-  bool thorough_;
+  Effort effort_;
   Calls kinds_;
   Calls plan_;
   std::uint64_t used_bytes_ = 0;
+  std::uint64_t declined_ = 0;
 };
 
 }  // namespace collrun::runner

@@ -47,6 +47,7 @@ void Findings::take(const AttemptEnded& ended) {
   }
   finding.calls += ended.calls;
   finding.seconds += ended.seconds;
+  finding.coverage.add(ended.coverage);
   finding.done.emplace(attempt_.ranks, attempt_.seed);
   if (status != Status::not_tested) {
     finding.ranks.insert(attempt_.ranks);

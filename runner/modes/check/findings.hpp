@@ -18,6 +18,7 @@ struct Finding {
   RunningCase failed;
   std::uint64_t calls = 0;
   double seconds = 0;
+  Coverage coverage;
   std::set<int> ranks;  ///< The rank counts at which it had cases.
   std::set<std::uint64_t> seeds;
   std::set<std::uint64_t> failed_seeds;

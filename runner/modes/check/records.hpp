@@ -1,7 +1,9 @@
 // How a trial of an algorithm ends, and what the worker of `check` tells its supervisor.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <set>
 #include <variant>
 
 #include "base/failure.hpp"
@@ -33,6 +35,29 @@ static_assert(status_table.size() == static_cast<std::size_t>(Status::wrong) + 1
 constexpr const StatusInfo& info_of(Status status) { return status_table[static_cast<std::size_t>(status)]; }
 constexpr bool is_failure(Status status) { return status >= Status::crashed; }
 
+/// What the calls were of the attempts that passed.
+struct Coverage {
+  std::uint64_t smallest_bytes = UINT64_MAX;
+  std::uint64_t largest_bytes = 0;
+  std::set<std::string> paths;  ///< As `supports` names them.
+  std::uint64_t declined = 0;   ///< The cases that the algorithm did not take as they were asked for.
+
+  [[nodiscard]] bool has_calls() const { return smallest_bytes <= largest_bytes; }
+
+  void add(const Coverage& more) {
+    constexpr std::size_t max_paths = 100;
+    smallest_bytes = std::min(smallest_bytes, more.smallest_bytes);
+    largest_bytes = std::max(largest_bytes, more.largest_bytes);
+    for (const std::string& path : more.paths) {
+      if (!path.empty() && paths.size() < max_paths) paths.insert(path);
+    }
+    declined += more.declined;
+  }
+};
+COLLRUN_FIELDS(Coverage, smallest_bytes, largest_bytes, paths, declined)
+
+class Variant;
+
 struct TrialResult {
   Status status = Status::passed;
   std::uint64_t calls = 0;
@@ -41,6 +66,9 @@ struct TrialResult {
   std::string diagnosis;                ///< The part of that which says what the wrong values are.
   double worst_error = 0;               ///< As a share of its bound. Of two remarks, that with the larger is kept.
   std::optional<CallSpec> failed_call;  ///< The call that was wrong.
+  std::vector<CallSpec> earlier_calls;  ///< A few others that came just before that one or with it, the latest first.
+  const Variant* variant = nullptr;     ///< The options that it was wrong with.
+  Coverage coverage;
 };
 
 /// One rank count of a check.
@@ -86,8 +114,9 @@ struct AttemptEnded {
   std::uint64_t calls = 0;
   double seconds = 0;
   RunningCase failed;
+  Coverage coverage;
 };
-COLLRUN_FIELDS(AttemptEnded, status, text, worst_error, calls, seconds, failed)
+COLLRUN_FIELDS(AttemptEnded, status, text, worst_error, calls, seconds, failed, coverage)
 
 struct FailureShrunk {
   std::string text;

@@ -28,6 +28,23 @@ std::vector<std::string> trial_row(const Finding& finding) {
   return {finding.trial, status, join(facts, "; ")};
 }
 
+std::string coverage_line(const CheckedAlgorithm& algorithm) {
+  constexpr std::size_t max_shown = 8;
+  Coverage all;
+  for (const Finding& finding : algorithm.findings) all.add(finding.coverage);
+  if (!all.has_calls()) return {};
+  std::vector<std::string> paths;
+  for (const std::string& path : all.paths) {
+    if (paths.size() < max_shown) paths.push_back("'" + path + "'");
+  }
+  if (all.paths.size() > max_shown) paths.emplace_back("more");
+  return fmt::format(
+      "  Covered: {} to {}{}; {} declined.\n", exact_size(all.smallest_bytes),
+      all.largest_bytes < 1024 ? exact_size(all.largest_bytes) : rounded_size(static_cast<double>(all.largest_bytes)),
+      paths.empty() ? "" : fmt::format("; the path{} {}", paths.size() == 1 ? "" : "s", join(paths, ", ")),
+      counted(all.declined, "case"));
+}
+
 std::string totals_line(const Findings& findings) {
   std::vector<std::string> parts;
   for (const std::string_view status : {"passed", "wrong", "hung", "crashed", "error", "incomplete", "not tested"}) {
@@ -92,7 +109,7 @@ std::string check_console(const Findings& findings) {
   for (const CheckedAlgorithm& algorithm : findings.algorithms) {
     Table table({{{}, 14, Align::left}, {{}, 15, Align::left}, {{}, 0, Align::left}});
     for (const Finding& finding : algorithm.findings) table.add_row(trial_row(finding));
-    text += "\n" + algorithm.name + "\n" + table.text();
+    text += "\n" + algorithm.name + "\n" + table.text() + coverage_line(algorithm);
   }
   return text + findings.skips.text("Skipped, at some or all rank counts:") + "\n" + totals_line(findings);
 }
@@ -113,7 +130,13 @@ std::string check_json(const Findings& findings) {
                                                        {"seconds", finding.seconds},
                                                        {"repeats", finding.seeds.size()},
                                                        {"failed_repeats", finding.failed_seeds.size()},
-                                                       {"message", finding.text}});
+                                                       {"message", finding.text},
+                                                       {"paths", finding.coverage.paths},
+                                                       {"declined", finding.coverage.declined}});
+      if (finding.coverage.has_calls()) {
+        trial["smallest_bytes"] = finding.coverage.smallest_bytes;
+        trial["largest_bytes"] = finding.coverage.largest_bytes;
+      }
       if (!is_failure(finding.status)) continue;
       trial["case"] = finding.failed.name;
       trial["command"] = finding.failed.command;

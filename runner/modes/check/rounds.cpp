@@ -11,7 +11,7 @@ namespace {
 
 /// Two ranks come first, as the smallest team in which anything can race.
 std::vector<int> default_rank_counts(const CheckPlan& plan) {
-  return plan.thorough ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 1} : std::vector{2, 3, 4, 5, 8, 1};
+  return plan.thorough ? std::vector{2, 3, 4, 5, 6, 7, 8, 9, 1} : std::vector{2, 3, 4, 5, 6, 7, 8, 1};
 }
 
 /// MPI's processes can come only from its launcher.

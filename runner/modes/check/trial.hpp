@@ -17,6 +17,10 @@ struct Trial {
   void (*run)(TrialContext& trial) = nullptr;
   /// It runs at the first rank count, and at the second if that was quick.
   bool is_long = false;
+  /// It puts no stress on the ranks, so a call that fails it would fail in any other trial too.
+  bool is_lined_up = false;
+  /// It runs once more for each candidate of each option.
+  bool varies_options = false;
 };
 
 extern const Trial sizes_trial;
@@ -33,12 +37,15 @@ extern const Trial rounding_trial;
 extern const Trial special_values_trial;
 extern const Trial promises_trial;
 extern const Trial repeat_trial;
+extern const Trial groups_trial;
+extern const Trial options_trial;
 
 inline std::span<const Trial* const> all_trials() {
   static constexpr const Trial* table[]{
-      &sizes_trial,      &alignment_trial,      &placement_trial, &late_rank_trial, &paused_rank_trial,
-      &eager_rank_trial, &back_to_back_trial,   &replay_trial,    &endurance_trial, &life_cycle_trial,
-      &rounding_trial,   &special_values_trial, &promises_trial,  &repeat_trial};
+      &sizes_trial,       &alignment_trial,  &placement_trial,    &late_rank_trial,
+      &paused_rank_trial, &eager_rank_trial, &back_to_back_trial, &replay_trial,
+      &endurance_trial,   &life_cycle_trial, &rounding_trial,     &special_values_trial,
+      &promises_trial,    &repeat_trial,     &groups_trial,       &options_trial};
   return table;
 }
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/clock.hpp"
+#include "base/lists.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -30,6 +31,16 @@ class ExtraTime {
 
 }  // namespace
 
+bool input_ends_at_unmapped_page(const CallSpec& call, const DeviceKind& device) {
+  if (!device.has_host_memory || call.in_place) return false;
+  const std::uint64_t count = call.collective->layout(call, 0).send_count;
+  if (count == 0 || (call.send_offset + count) * call.element_bytes() % allocation_alignment != 0) return false;
+  for (int rank = 1; call.collective->has_traffic && rank < call.ranks; ++rank) {
+    if (call.collective->layout(call, rank).send_count != count) return false;
+  }
+  return true;
+}
+
 std::pair<std::span<std::byte>, std::span<std::byte>> PlannedCall::buffers() {
   const Layout& layout = bound().layout();
   const std::span send(static_cast<std::byte*>(call().send->local), layout.send_count * spec().element_bytes());
@@ -44,7 +55,7 @@ TrialContext::TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultI
   for (const CallSpec& call : setup.plan) calls_.emplace_back(buffers, call, algorithm(), setup.seed);
 }
 
-TrialResult TrialContext::run(void (*trial)(TrialContext&)) {
+TrialResult TrialContext::run(const std::function<void(TrialContext&)>& trial) {
   const double start = steady_seconds();
   instance = create();
   if (const std::optional<std::string>& reason = instance->declined_everywhere()) {
@@ -100,15 +111,34 @@ void TrialContext::check_synchronized(PlannedCall& call) {
   if (seconds > 1 && rank().thread == 0) extra_time.emplace(world().watchdog(), seconds);
   rank().drain();
   instance->prepare(call.call());
+  const bool unmaps = input_ends_at_unmapped_page(call.spec(), world().device());
   std::uint64_t done = 0;
   do {
     fill(call);
     synchronize();
+    if (unmaps) set_unmapped_after_input(call, true);
     launch(call);
     synchronize();
+    if (unmaps) set_unmapped_after_input(call, false);
     call.check();
   } while (++done < call.calls_to_cover());
   if (seconds > 1) synchronize();
+}
+
+/// A process has its own mapping of its peers' buffers, and its first rank sees to those.
+void TrialContext::set_unmapped_after_input(PlannedCall& call, bool is_unmapped) {
+  const collrun_buffer& send = *call.call().send;
+  std::vector<void*> inputs{send.local};
+  if (send.peers != nullptr && rank().thread == 0) inputs.assign(send.peers, send.peers + rank().team.peer_count);
+  for (void* input : inputs)
+    injector_.set_unmapped(static_cast<std::byte*>(input) + call.buffers().first.size(), is_unmapped);
+  rank().barrier();
+}
+
+bool TrialContext::is_right_when_lined_up(PlannedCall& call) {
+  check_synchronized(call);
+  unjudged_.clear();
+  return gather_tallies(buffers_).empty();
 }
 
 bool TrialContext::warm_up() {
@@ -137,6 +167,7 @@ bool TrialContext::passes(const std::string& circumstance) {
     explain(std::move(tallies), circumstance);
     return false;
   }
+  if (!unjudged_.empty()) last_judged_ = unjudged_.back().call;
   unjudged_.clear();
   return true;
 }
@@ -157,8 +188,16 @@ void TrialContext::explain(std::vector<Tally> tallies, const std::string& circum
     if (tally.call_number != first) tally = {};
   }
   // A wild write may have reached the tally itself.
-  const Entry& entry =
-      unjudged_[unjudged_.size() - std::clamp<std::uint64_t>(next_number_ - first, 1, unjudged_.size())];
+  const std::size_t place = unjudged_.size() - std::clamp<std::uint64_t>(next_number_ - first, 1, unjudged_.size());
+  const Entry& entry = unjudged_[place];
+  constexpr std::size_t max_earlier_calls = 4;
+  const auto note = [&](const CallSpec* other) {
+    if (other != nullptr && *other != *entry.call && result.earlier_calls.size() < max_earlier_calls) {
+      add_once(result.earlier_calls, *other);
+    }
+  };
+  for (std::size_t other = place; other-- > 0;) note(unjudged_[other].call);
+  note(last_judged_);
   std::string skew;
   if (entry.skew.late != nobody) skew = fmt::format(" Rank {} entered late.", entry.skew.late);
   if (entry.skew.eager != nobody) {
@@ -194,7 +233,9 @@ void check_burst(TrialContext& trial, std::vector<PlannedCall*> calls, BurstSkew
   }
   if (trial.is(skew.stalled)) injector.start_stalls(key);
   if (trial.is(skew.delayed)) injector.delay(Microseconds(500));
+  if (skew.is_group) trial.instance->group_begin();
   for (PlannedCall* call : calls) graphs.contains(call) ? trial.launch(*call, graphs.at(call)) : trial.launch(*call);
+  if (skew.is_group) trial.instance->group_end();
   if (trial.is(skew.stalled)) injector.stop_stalls();
   for (PlannedCall* call : calls) call->check();
   trial.rank().drain();

@@ -28,6 +28,9 @@ struct TrialSetup {
   std::function<void(const CallSpec*, bool is_starting)> announce;
 };
 
+/// Whether the page after the call's input is unmapped while the ranks are lined up, so that a stray read faults.
+bool input_ends_at_unmapped_page(const CallSpec& call, const DeviceKind& device);
+
 class PlannedCall : public CheckedCall {
  public:
   using CheckedCall::CheckedCall;
@@ -43,7 +46,7 @@ class TrialContext {
   TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultInjector& injector);
 
   /// Collective. Creates the instance, runs the trial and destroys the instance.
-  TrialResult run(void (*trial)(TrialContext&));
+  TrialResult run(const std::function<void(TrialContext&)>& trial);
 
   [[nodiscard]] const TrialSetup& setup() const { return setup_; }
   [[nodiscard]] const Algorithm& algorithm() const { return setup_.variant.algorithm(); }
@@ -79,7 +82,9 @@ class TrialContext {
   void announce(const CallSpec* call) const;
   /// Prepares the call and checks it with the ranks lined up before and after, so that no race can show.
   void check_synchronized(PlannedCall& call);
-  /// Does so with every call. A library connects in a shape's first launch, so this comes before any skew.
+  /// Does so, and only tells whether the result was right. The trial goes on.
+  [[nodiscard]] bool is_right_when_lined_up(PlannedCall& call);
+  /// Checks every call so. A library connects in a shape's first launch, so this comes before any skew.
   [[nodiscard]] bool warm_up();
   /// One checked call, which one rank enters that much later than the rest.
   void check_late(PlannedCall& call, int late, Microseconds lateness, const Graph& graph = {});
@@ -99,6 +104,7 @@ class TrialContext {
     bool is_repeated = false;  ///< Its buffers may hold zeros and probes, which a diagnosis knows nothing of.
   };
 
+  void set_unmapped_after_input(PlannedCall& call, bool is_unmapped);
   void explain(std::vector<Tally> tallies, const std::string& circumstance);
 
   const TrialSetup& setup_;
@@ -106,13 +112,15 @@ class TrialContext {
   FaultInjector& injector_;
   std::deque<PlannedCall> calls_;
   std::vector<Entry> unjudged_;  // The last is the call before `next_number_`.
+  const CallSpec* last_judged_ = nullptr;
   std::uint64_t next_number_;
   std::uint64_t draws_ = 0;
 };
 
 struct BurstSkew {
-  int delayed = nobody;  ///< Starts late, so that the others run as far ahead as the algorithm lets them.
-  int stalled = nobody;  ///< Is held up inside its calls.
+  int delayed = nobody;   ///< Starts late, so that the others run as far ahead as the algorithm lets them.
+  int stalled = nobody;   ///< Is held up inside its calls.
+  bool is_group = false;  ///< The calls are launched between `group_begin` and `group_end`.
 };
 
 /// Collective. Fills all the calls, launches all, and checks all. Different calls must lie apart in the buffers.

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/clock.hpp"
+#include "modes/check/option_variants.hpp"
 #include "modes/check/trial_context.hpp"
 
 namespace collrun::runner {
@@ -48,16 +49,68 @@ void TrialRunner::make_room(const BufferSizes& needed) {
 }
 
 TrialResult TrialRunner::run(const Attempt& attempt, double seconds) {
+  const double deadline = steady_seconds() + seconds;
+  TrialResult total = run_variant(attempt, deadline);
+  if (!attempt.varies_options || total.status > Status::passed) return total;
+  std::uint64_t values = 0;
+  for (Variant& variant : option_variants(*attempt.variant, pool_.session.selection.algorithms)) {
+    Attempt varied = attempt;
+    varied.variant = &option_variants_.emplace_back(std::move(variant));
+    TrialResult result = run_variant(varied, deadline);
+    // An algorithm may decline a value, or every call with it.
+    if (result.status == Status::not_tested) continue;
+    result.calls += total.calls;
+    result.seconds += total.seconds;
+    result.coverage.add(total.coverage);
+    total = std::move(result);
+    if (total.status != Status::passed) break;
+    total.text = counted(++values, "other value");
+  }
+  return total;
+}
+
+TrialResult TrialRunner::run_variant(const Attempt& attempt, double deadline) {
   announce_(attempt, nullptr, true);
-  CaseGenerator cases(pool_.session, *attempt.variant, attempt.calls, attempt.thorough);
+  CaseGenerator cases(pool_.session, *attempt.variant, attempt.calls, attempt.effort);
   if (!cases.kinds().empty()) attempt.trial->plan(cases);
   if (cases.plan().empty()) {
     return {.status = Status::not_tested,
             .text = cases.why_empty.empty() ? "the flags leave it no case" : cases.why_empty};
   }
+  const Calls calls = attempt.known_fault.empty() ? cases.plan() : without_known_fault(attempt, cases, deadline);
+  TrialResult result{.status = Status::not_tested};
+  if (!calls.empty()) result = run_calls(attempt, calls, deadline, attempt.trial->run);
+  if (!is_failure(result.status) && calls.size() < cases.plan().size()) {
+    result.text = fmt::format("{} left out for the fault that {} reports",
+                              calls.empty() ? "all cases are" : "some cases are", attempt.known_fault);
+  }
+  if (result.text.empty()) result.text = cases.remark;
+  if (result.status == Status::passed) result.coverage = cases.coverage_of(calls);
+  result.variant = attempt.variant;
+  return result;
+}
+
+/// A trial that is itself lined up has faults of its own to find, so it goes by the plain form of each call.
+Calls TrialRunner::without_known_fault(const Attempt& attempt, const CaseGenerator& cases, double deadline) {
+  Calls forms = cases.plan();
+  for (CallSpec& call : forms) {
+    if (attempt.trial->is_lined_up) call = cases.plain_form(call).value_or(call);
+  }
+  Calls right;
+  run_calls(attempt, forms, deadline, [&](TrialContext& trial) {
+    for (std::size_t place = 0; place < forms.size(); ++place) {
+      if (trial.is_right_when_lined_up(trial.calls()[place]) && trial.rank().thread == 0)
+        right.push_back(cases.plan()[place]);
+    }
+  });
+  return right;
+}
+
+TrialResult TrialRunner::run_calls(const Attempt& attempt, const Calls& calls, double deadline,
+                                   const std::function<void(TrialContext&)>& body) {
   BufferSizes needed;
   pool_.forget_calls(*attempt.variant);
-  for (const CallSpec& call : cases.plan()) {
+  for (const CallSpec& call : calls) {
     needed.add(call, attempt.variant->algorithm());
     pool_.expect(call, *attempt.variant);
   }
@@ -67,18 +120,17 @@ TrialResult TrialRunner::run(const Attempt& attempt, double seconds) {
   const TrialSetup setup{
       .pool = pool_,
       .variant = *attempt.variant,
-      .plan = cases.plan(),
+      .plan = calls,
       .seed = attempt.calls.seed,
       .first_call_number = (place + 1) << 24U,
-      .thorough = attempt.thorough,
-      .deadline = steady_seconds() + seconds,
+      .thorough = attempt.effort.thorough,
+      .deadline = deadline,
       .announce = [&](const CallSpec* call, bool is_starting) { announce_(attempt, call, is_starting); }};
   TrialResult result;
   pool_.world.each_rank([&](const Rank& rank) {
-    TrialResult mine = TrialContext(setup, pool_.buffers_of(rank), *injectors_[rank.slot()]).run(attempt.trial->run);
+    TrialResult mine = TrialContext(setup, pool_.buffers_of(rank), *injectors_[rank.slot()]).run(body);
     if (rank.thread == 0) result = std::move(mine);
   });
-  if (result.text.empty()) result.text = cases.remark;
   return result;
 }
 

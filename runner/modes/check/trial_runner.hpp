@@ -1,7 +1,9 @@
 // Runs trials in one session, on buffers that grow as the trials need. Every process makes the same calls on it.
 #pragma once
 
-#include "modes/check/records.hpp"
+#include <deque>
+
+#include "modes/check/case_generator.hpp"
 #include "modes/check/trial.hpp"
 #include "session/pool.hpp"
 
@@ -12,7 +14,10 @@ struct Attempt {
   const Variant* variant = nullptr;
   const Trial* trial = nullptr;
   CallSelection calls;
-  bool thorough = false;
+  Effort effort;
+  bool varies_options = false;
+  /// The trial that has found calls which are wrong even with the ranks lined up. This attempt leaves those out.
+  std::string known_fault;
 };
 
 class TrialRunner {
@@ -27,23 +32,17 @@ class TrialRunner {
   TrialResult run(const Attempt& attempt, double seconds);
 
  private:
+  TrialResult run_variant(const Attempt& attempt, double deadline);
+  TrialResult run_calls(const Attempt& attempt, const Calls& calls, double deadline,
+                        const std::function<void(TrialContext&)>& body);
+  Calls without_known_fault(const Attempt& attempt, const CaseGenerator& cases, double deadline);
   void make_room(const BufferSizes& needed);
 
   Pool pool_;
   Announce announce_;
   BufferSizes sizes_;
+  std::deque<Variant> option_variants_;                    // Failed attempts point to them.
   std::vector<std::unique_ptr<FaultInjector>> injectors_;  // One for each rank of the process.
 };
-
-struct FailedAttempt {
-  Attempt attempt;
-  TrialResult result;
-};
-
-/// The attempt with every choice fixed at that call's.
-Attempt narrowed(Attempt attempt, CallSpec call);
-
-/// Runs narrower attempts for about that long, and returns the smallest that failed twice.
-FailedAttempt shrink(TrialRunner& runner, FailedAttempt failed, double seconds);
 
 }  // namespace collrun::runner

@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "modes/check/rounds.hpp"
-#include "modes/check/trial_runner.hpp"
+#include "modes/check/shrink.hpp"
+#include "modes/check/trial_context.hpp"
 #include "session/case.hpp"
 #include "session/tuned_variants.hpp"
 
@@ -46,7 +47,8 @@ class SessionCheck {
     for (const char* key : {"ranks", "ranks_per_device", "sharing", "timing", "baselines"}) began.context.erase(key);
     if (std::ranges::any_of(variants, [&](const Variant& variant) { return takes_turns(variant); })) {
       began.notes.emplace_back(
-          "To save time, a plugin's many algorithms take turns at 4, 5 and 8 ranks. --rank-counts gives each all.");
+          "To save time, a plugin's many algorithms take turns at 4 to 8 ranks, in all trials but sizes. --rank-counts "
+          "gives each all.");
     }
     if (world_.ranks_per_gpu() > 1)
       began.notes.emplace_back("Ranks share a GPU, where a memory order too weak for NVLink cannot show.");
@@ -57,7 +59,7 @@ class SessionCheck {
     for (std::size_t place = 0; place < variants.size(); ++place) {
       const bool has_turn =
           world_.size() <= 3 || (place + plan_.selection.calls.seed + findings_.finished_rank_counts) % 3 == 0;
-      if (has_turn || !takes_turns(variants[place])) check(variants[place]);
+      check(variants[place], has_turn || !takes_turns(variants[place]));
     }
     send(RankCountFinished{});
   }
@@ -78,14 +80,25 @@ class SessionCheck {
            world_.device().uses_host_cores && std::ranges::count_if(session_.chosen.variants, is_sibling) > 3;
   }
 
-  void check(const Variant& variant) {
+  /// The trial that has found wrong results with the ranks lined up, if one has.
+  [[nodiscard]] std::string known_fault(CheckedAlgorithm& checked, const Trial* present) const {
+    for (const Trial* trial : plan_.trials) {
+      const std::string name(trial->name);
+      if (trial != present && trial->is_lined_up && checked.finding(name).status == Status::wrong) return name;
+    }
+    return {};
+  }
+
+  void check(const Variant& variant, bool has_turn) {
     CheckedAlgorithm& checked = findings_.algorithm(checked_name(variant));
     for (const Trial* trial : plan_.trials) {
       const Finding& finding = checked.finding(std::string(trial->name));
       const bool was_quick = !takes_turns(variant) && finding.seconds < 0.75 * static_cast<double>(plan_.repeats);
       const bool has_time = finding.ranks.empty() || (finding.ranks.size() == 1 && (was_quick || plan_.thorough));
-      if (checked.abandoned || (trial->is_long && !has_time)) continue;
-      Attempt attempt{&variant, trial, plan_.selection.calls, plan_.thorough};
+      if (checked.abandoned || (trial->is_long && !has_time) || (!has_turn && trial != &sizes_trial)) continue;
+      const Effort effort{plan_.thorough, finding.ranks.empty()};
+      Attempt attempt{
+          &variant, trial, plan_.selection.calls, effort, trial->varies_options, known_fault(checked, trial)};
       for (std::uint64_t repeat = 0; repeat < plan_.repeats; ++repeat, ++attempt.calls.seed) {
         const std::uint64_t seed = attempt.calls.seed;
         if (finding.failed_seeds.contains(seed) || finding.done.contains({world_.size(), seed})) continue;
@@ -104,14 +117,16 @@ class SessionCheck {
     return {call != nullptr ? Case(variant, call_as_given(*call, variant.algorithm()), size_of(*call)).name
                             : fmt::format("{}/ranks:{}", checked_name(variant), world_.size()),
             session_.command_line(
-                fmt::format("check {}--trial {}", attempt.thorough ? "--thorough " : "", attempt.trial->name), variant,
-                attempt.calls)};
+                fmt::format("check {}--trial {}", attempt.effort.thorough ? "--thorough " : "", attempt.trial->name),
+                variant, attempt.calls)};
   }
 
   void announce(const Attempt& attempt, const CallSpec* call, bool is_starting) {
     const RunningCase running = described(call != nullptr ? narrowed(attempt, *call) : attempt, call);
     send(running);
-    const std::string doing = fmt::format("running {} in the trial {}", running.name, attempt.trial->name);
+    const bool has_unmapped_page = call != nullptr && input_ends_at_unmapped_page(*call, world_.device());
+    const std::string doing = fmt::format("running {} in the trial {}{}", running.name, attempt.trial->name,
+                                          has_unmapped_page ? ", with an unmapped page right after each input" : "");
     is_starting ? world_.watchdog().startup_step(doing) : world_.watchdog().step(doing);
   }
 
@@ -121,18 +136,27 @@ class SessionCheck {
       result.text = fmt::format("it ran out of its {:g} s at {}. Raise --trial-time", plan_.trial_seconds,
                                 counted(static_cast<std::uint64_t>(world_.size()), "rank"));
     }
-    const RunningCase failed = result.failed_call ? described(attempt, &*result.failed_call) : RunningCase{};
-    send(AttemptEnded{result.status, result.text, result.worst_error, result.calls, result.seconds, failed});
+    Attempt as_failed = attempt;
+    as_failed.variant = result.variant;
+    const RunningCase failed = result.failed_call ? described(as_failed, &*result.failed_call) : RunningCase{};
+    send(AttemptEnded{result.status, result.text, result.worst_error, result.calls, result.seconds, failed,
+                      result.coverage});
     if (!result.failed_call || finding.failed_seeds.size() > 1) return;
 
     const std::string diagnosis = result.diagnosis;
-    const FailedAttempt smallest = shrink(runner_, {attempt, std::move(result)}, plan_.thorough ? 10 : 1);
+    const ShrunkFailure smallest = shrink(runner_, {attempt, std::move(result)}, plan_.thorough ? 10 : 1);
     FailureShrunk shrunk{smallest.result.text, described(smallest.attempt, &smallest.result.failed_call.value())};
+    if (smallest.needed_call) {
+      shrunk.text += fmt::format("\nIt passes alone, and fails after {}.",
+                                 described(smallest.attempt, &*smallest.needed_call).name);
+    }
     // More wrong elements often tell more.
     if (shrunk.failed.name != failed.name) {
       shrunk.text +=
           "\nIt was shrunk from " + failed.name + "." + (diagnosis == smallest.result.diagnosis ? "" : diagnosis);
     }
+    shrunk.text += fmt::format("\nThe command failed in {} of {}.", smallest.failed_runs,
+                               counted(static_cast<std::uint64_t>(smallest.runs), "run"));
     send(shrunk);
   }
 

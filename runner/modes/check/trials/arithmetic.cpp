@@ -1,11 +1,14 @@
 // The trials of arithmetic: rounding, and special values.
+#include "base/lists.hpp"
 #include "modes/check/trial.hpp"
 #include "modes/check/value_call.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
 
-/// For each kind a call that holds all the entries, and for the first op of each type also a tiny and a large one.
+/// For each kind a call that holds all the entries, and for the first op of each type also a tiny and a large one, one
+/// off alignment and each path.
 void add_value_calls(CaseGenerator& cases, std::size_t entries, bool (*wanted)(const CallSpec&)) {
   for (const CallSpec& kind : cases.kinds()) {
     if (kind.op == COLLRUN_OP_MAXLOC || !wanted(kind)) continue;
@@ -18,6 +21,8 @@ void add_value_calls(CaseGenerator& cases, std::size_t entries, bool (*wanted)(c
     std::vector<std::uint64_t> counts{cases.count_for(kind, (entries + 32) * kind.element_bytes() * shares)};
     if (is_first_op || cases.thorough()) {
       for (const std::uint64_t bytes : {200, 50'000, 600'000}) counts.push_back(cases.modest_count_for(kind, bytes));
+      if (!cases.is_brief()) append(counts, cases.path_edges(kind, cases.plan().empty() ? 4 * mebibyte : 100'000));
+      cases.add_sizes(kind, {5000}, {.offset_bytes = {least_offset_bytes(cases, kind), 0}});
     }
     for (const std::uint64_t count : cases.counts(kind, counts)) cases.add(kind, {.count = count});
   }
@@ -61,6 +66,13 @@ void run_special_values(TrialContext& trial) {
       const Values values = Values::special(call.spec(), key_of(trial, call.spec()), finite);
       judge(trial, call.spec(), values, Received(trial, call, values));
       if (!trial.passes_in_time("on special values")) return;
+    }
+    if (trial.algorithm().table.error_bound == 0) continue;
+    // A scale that is kept in 16 bits, or a square, overflows long before the type does.
+    for (const int exponent : {20, INT_MAX}) {
+      const std::optional<Values> values = Values::large(call.spec(), key_of(trial, call.spec()), exponent);
+      if (values) judge(trial, call.spec(), *values, Received(trial, call, *values));
+      if (!trial.passes_in_time("on large finite values")) return;
     }
   }
 }

@@ -4,11 +4,16 @@
 
 #include "modes/check/trial.hpp"
 #include "modes/check/trial_context.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
 
-void plan_life_cycle(CaseGenerator& cases) { cases.add_sizes(cases.kinds().front(), {2000, 400'000}); }
+void plan_life_cycle(CaseGenerator& cases) {
+  cases.add_sizes(cases.kinds().front(), {2000, 400'000});
+  add_varied_calls(
+      cases, {.drawn_calls = 3, .largest_drawn_bytes = 30'000, .largest_edge_bytes = cases.is_brief() ? 0 : mebibyte});
+}
 
 /// Replaces the instance, and calls the new one at once. One rank lags all through `create` and after it.
 /// False if the plugin declined.
@@ -72,7 +77,8 @@ void run_life_cycle(TrialContext& trial) {
   if (!trial.warm_up()) return;
   // Each `create` may be slow, so by default only the first and the last rank are late.
   const int step = trial.setup().thorough ? 1 : std::max(trial.ranks() - 1, 1);
-  std::size_t turn = 0;
+  // The rank counts begin at different calls.
+  auto turn = static_cast<std::size_t>(2 * (trial.ranks() + 6) % 16);
   for (int late = 0; late < trial.ranks(); late += step) {
     if (!check_first_call(trial, trial.calls()[turn++ % trial.calls().size()], late)) {
       return trial.report_wrong(

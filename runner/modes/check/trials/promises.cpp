@@ -5,12 +5,22 @@
 
 #include "modes/check/trial.hpp"
 #include "modes/check/value_call.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
 
 bool promises_equal_ranks(const Algorithm& algorithm) {
   return algorithm.promises(COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS) && algorithm.collective == COLLRUN_ALLREDUCE;
+}
+
+/// Each path may fold in an order of its own, which shows from 3 ranks.
+void add_other_paths(CaseGenerator& cases, const CallSpec& kind) {
+  Counts counts = cases.path_edges(kind, cases.ranks() == 3 || cases.thorough() ? 16 * mebibyte : mebibyte / 4);
+  if (cases.ranks() >= 3) counts.push_back(cases.count_for(kind, (cases.is_brief() ? 1 : 4) * mebibyte + 4 * kibibyte));
+  for (const std::uint64_t count : cases.counts(kind, counts)) cases.add(kind, {.count = count, .root = 0});
+  cases.add_sizes(kind, {5000}, {.offset_bytes = {least_offset_bytes(cases, kind), 0}, .root = 0});
+  cases.add_sizes(kind, {5000}, {.in_place = true, .root = 0});
 }
 
 void plan_promises(CaseGenerator& cases) {
@@ -24,11 +34,13 @@ void plan_promises(CaseGenerator& cases) {
     const bool depends_on_order = kind.op == COLLRUN_OP_SUM || kind.op == COLLRUN_OP_PROD ||
                                   kind.op == COLLRUN_OP_AVG || kind.op == COLLRUN_OP_MULSUM;
     if (!find_type(kind.type)->is_float() || !depends_on_order) continue;
-    const bool gets_all_sizes =
-        cases.plan().empty() || cases.thorough() || (kind.op == COLLRUN_OP_SUM && cases.ranks() <= 3);
+    const bool is_first = cases.plan().empty();
+    const bool gets_all_sizes = is_first || cases.thorough() || (kind.op == COLLRUN_OP_SUM && cases.ranks() <= 3);
     if (!gets_all_sizes && cases.ranks() > 3 && kind.op != COLLRUN_OP_SUM) continue;
-    const std::vector<std::uint64_t> all_sizes{300, 5000, 50'000, 400'000, 1'500'000};
+    const std::vector<std::uint64_t> all_sizes{300, 5000, 50'000, 400'000,
+                                               is_first || cases.thorough() ? 1'500'000U : 300U};
     cases.add_sizes(kind, gets_all_sizes ? all_sizes : std::vector<std::uint64_t>{5000}, {.root = 0});
+    if (is_first) add_other_paths(cases, kind);
   }
 }
 

@@ -1,6 +1,7 @@
 // The trial of work that looks done: the same call on the same buffers, with one element changed each time.
 #include "modes/check/trial.hpp"
 #include "modes/check/trial_context.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -9,11 +10,15 @@ void plan_repeat(CaseGenerator& cases) {
   const CallSpec& first = cases.kinds().front();
   for (const std::uint64_t count : cases.counts_for(first, {100, 5000, 100'000, 1'500'000})) {
     cases.add(first, {.count = count});
-    if (!first.in_place) cases.add(first, {.count = count, .in_place = true});
+    const bool is_slow = count * first.element_bytes() > mebibyte / 2 && !cases.affords_large_calls();
+    if (!first.in_place && !is_slow) cases.add(first, {.count = count, .in_place = true});
   }
-  for (const CallSpec& kind : cases.ranks() > 3 && !cases.thorough() ? cases.kinds_by_width() : cases.kinds()) {
+  for (const CallSpec& kind : cases.is_brief() ? cases.kinds_by_width() : cases.kinds()) {
     if (kind.type != first.type || kind.op != first.op) cases.add_sizes(kind, {5000});
   }
+  add_varied_calls(cases, {.drawn_calls = 2,
+                           .largest_drawn_bytes = 30'000,
+                           .largest_edge_bytes = cases.affords_large_calls() ? mebibyte : 0});
 }
 
 /// The ranks are lined up around every call, so that a race shows in its own trial and not in this one.

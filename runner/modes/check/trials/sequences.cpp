@@ -1,4 +1,4 @@
-// The trials of what one call leaves behind for the next: back to back, graph replay and endurance.
+// The trials of what one call leaves behind for the next: back to back, groups and graph replay.
 #include <collrun/extensions/nccl.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "modes/check/trial.hpp"
 #include "modes/check/trial_context.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -25,13 +26,13 @@ std::vector<PlannedCall*> shuffled_calls(TrialContext& trial) {
 }
 
 void plan_back_to_back(CaseGenerator& cases) {
-  constexpr std::size_t shapes = 24;
+  constexpr std::size_t shapes = 20;
   constexpr std::array<std::uint64_t, 12> sizes{1, 400'000, 30,        3000, 60'000, 500,
                                                 0, 9000,    1'200'000, 100,  20'000, 3000};
   const Calls& kinds = cases.kinds();
   for (std::size_t shape = 0; shape < shapes; ++shape) {
-    const CallSpec& kind = kinds[shape < shapes / 2 ? 0 : mix(0, shape) % kinds.size()];
-    const std::uint64_t bytes = sizes[shape % sizes.size()] / (shape < shapes / 2 ? 1 : 3);
+    const CallSpec& kind = kinds[shape < sizes.size() ? 0 : mix(cases.seed(), shape) % kinds.size()];
+    const std::uint64_t bytes = sizes[shape % sizes.size()] / (shape < sizes.size() ? 1 : 3);
     const std::vector<std::uint64_t> counts =
         cases.counts(kind, {bytes == 0 ? 0 : cases.modest_count_for(kind, bytes)});
     CaseRequest request{.count = counts[shape % counts.size()],
@@ -41,6 +42,10 @@ void plan_back_to_back(CaseGenerator& cases) {
     }
     cases.add_apart(kind, request);
   }
+  add_varied_calls(cases, {.drawn_calls = 5,
+                           .largest_drawn_bytes = 30'000,
+                           .largest_edge_bytes = cases.is_brief() ? 100'000 : mebibyte,
+                           .lie_apart = true});
 }
 
 void run_back_to_back(TrialContext& trial) {
@@ -60,6 +65,27 @@ void run_back_to_back(TrialContext& trial) {
   }
 }
 
+void plan_groups(CaseGenerator& cases) {
+  if (cases.algorithm().table.group_begin == nullptr) return cases.explain_empty_plan("it has no group_begin");
+  for (const CallSpec& kind : cases.kinds_by_width()) {
+    for (const std::uint64_t count : cases.counts_for(kind, {3000})) cases.add_apart(kind, {.count = count});
+  }
+  plan_back_to_back(cases);
+}
+
+/// Groups of none to all of the calls, with no barrier between them.
+void run_groups(TrialContext& trial) {
+  if (!trial.warm_up()) return;
+  const int rounds = trial.setup().thorough ? 200 : trial.ranks() <= 3 ? 24 : 8;
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<PlannedCall*> calls = shuffled_calls(trial);
+    if (round % 4 != 0)
+      calls.resize(std::min<std::size_t>(calls.size(), round < 3 ? round - 1 : 2 + trial.random() % 4));
+    check_burst(trial, calls, {.delayed = round % 2 == 0 ? random_rank(trial) : nobody, .is_group = true});
+    if (!trial.passes_in_time(fmt::format("in a group of {}", counted(calls.size(), "call")))) return;
+  }
+}
+
 void plan_replay(CaseGenerator& cases) {
   if (!cases.device().has_graphs) return cases.explain_empty_plan("the CPU has no graphs");
   if (!cases.algorithm().can_be_captured()) return cases.explain_empty_plan("it does not promise graph capture");
@@ -69,6 +95,11 @@ void plan_replay(CaseGenerator& cases) {
   }
   if (cases.plan().empty()) return;
   for (const std::uint64_t count : cases.counts_for(kind, {3000, 400'000})) cases.add_apart(kind, {.count = count});
+  add_varied_calls(cases, {.drawn_calls = 5,
+                           .largest_drawn_bytes = 100'000,
+                           .largest_edge_bytes = 4 * mebibyte,
+                           .lie_apart = true,
+                           .graph = true});
   const auto scaled = std::ranges::find(cases.kinds(), COLLRUN_OP_MULSUM, &CallSpec::op);
   if (scaled == cases.kinds().end()) return;
   cases.add_apart(*scaled,
@@ -113,45 +144,10 @@ void run_replay(TrialContext& trial) {
   trial.synchronize();
 }
 
-void plan_endurance(CaseGenerator& cases) {
-  const CallSpec& kind = cases.kinds().front();
-  std::vector<std::uint64_t> counts = cases.counts_for(kind, {1, 100, 1000, 8000});
-  std::reverse(counts.begin(), counts.end());
-  for (const std::uint64_t count : counts) cases.add(kind, {.count = count});
-}
-
-/// The first call is the widest, and returns only after 2^16 calls; the second every 2^8. So each finds its own flags
-/// from one lap before, if the algorithm counts in that few bits.
-std::size_t call_at(std::uint64_t number, std::size_t calls) {
-  if (calls < 4) return calls - 1;
-  if (number % 65'536 == 0) return 0;
-  return number % 256 == 1 ? 1 : 2 + mix(0, number) % (calls - 2);
-}
-
-void run_endurance(TrialContext& trial) {
-  const std::uint64_t total = trial.setup().thorough ? 200'000 : 66'000;
-  constexpr std::uint64_t calls_per_verdict = 512;
-  if (!trial.warm_up()) return;
-  for (std::uint64_t number = trial.result.calls; number < total; ++number) {
-    if (number % calls_per_verdict == 0 && !trial.passes_in_time("in a long run of small calls")) return;
-    if (number % max_calls_in_flight == 0) trial.rank().drain();
-    const std::size_t which = call_at(number, trial.calls().size());
-    PlannedCall& call = trial.calls()[which];
-    trial.fill(call);
-    // Only a rank that arrives first can take an old flag for a new one.
-    if (which < 2 && number % 256 < 2 && trial.is(static_cast<int>(number / 256 % trial.ranks()))) {
-      trial.injector().delay(Microseconds(100));
-    }
-    trial.launch(call);
-    call.check();
-  }
-  trial.passes("in a long run of small calls");
-}
-
 }  // namespace
 
 const Trial back_to_back_trial{"back-to-back", plan_back_to_back, run_back_to_back};
 const Trial replay_trial{"replay", plan_replay, run_replay};
-const Trial endurance_trial{"endurance", plan_endurance, run_endurance, true};
+const Trial groups_trial{"groups", plan_groups, run_groups};
 
 }  // namespace collrun::runner

@@ -1,8 +1,10 @@
 // The trials in which each rank in turn is out of step: late into the call, paused inside it, or eager after it.
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "modes/check/trial.hpp"
 #include "modes/check/trial_context.hpp"
+#include "modes/check/varied_calls.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -13,6 +15,16 @@ void add_size_range(CaseGenerator& cases, std::uint64_t largest) {
   cases.add_sizes(kind, {1, 2000, 50'000, 400'000, largest});
   if (!kind.in_place) cases.add_sizes(kind, {2000, 400'000}, {.in_place = true});
   if (kind.memory == COLLRUN_MEMORY_SYMMETRIC) cases.add_sizes(kind, {400'000}, {.memory = COLLRUN_MEMORY_PLAIN});
+  add_varied_calls(cases, {.drawn_calls = cases.is_brief() ? 3U : 8U,
+                           .largest_drawn_bytes = 100'000,
+                           .largest_edge_bytes = cases.affords_large_calls() ? 16 * mebibyte
+                                                 : cases.is_brief()          ? 100'000
+                                                                             : largest});
+}
+
+/// Such a call gets one turn for each rank.
+bool is_slow(const TrialContext& trial, const PlannedCall& call) {
+  return !trial.has_streams() && !trial.setup().thorough && buffer_bytes(call.spec()) >= mebibyte;
 }
 
 void plan_late_rank(CaseGenerator& cases) {
@@ -26,6 +38,7 @@ void run_late_rank(TrialContext& trial) {
   const int rounds = trial.setup().thorough ? 8 : trial.ranks() <= 3 ? 2 : 1;
   for (int turn = 0; turn < rounds * trial.ranks(); ++turn) {
     for (PlannedCall& call : trial.calls()) {
+      if (turn >= trial.ranks() && is_slow(trial, call)) continue;
       trial.check_late(call, turn % trial.ranks(), Microseconds(turn < trial.ranks() ? 500 : 2000));
     }
     if (!trial.passes_in_time("with the ranks out of step")) return;
@@ -37,10 +50,15 @@ void run_late_rank(TrialContext& trial) {
 
 void plan_paused_rank(CaseGenerator& cases) {
   const CallSpec& kind = cases.kinds().front();
-  if (!cases.device().has_streams)
-    return cases.add_sizes(kind, {600, 6000, 30'000, cases.ranks() > 2 ? 30'000U : 300'000U});
+  if (!cases.device().has_streams) {
+    const std::uint64_t largest = cases.ranks() > 2 ? 30'000 : 300'000;
+    cases.add_sizes(kind, {600, 6000, 30'000, largest});
+    return add_varied_calls(cases, {.drawn_calls = 4, .largest_drawn_bytes = 10'000, .largest_edge_bytes = largest});
+  }
   // A kernel cannot be stopped, only slowed. A peer then has microseconds to do harm, so calls follow in pairs.
-  for (const std::uint64_t count : cases.counts_for(kind, {6000, 100'000, 1'000'000})) {
+  Counts counts = cases.counts_for(kind, {6000, 100'000, 1'000'000});
+  append(counts, cases.path_edges(kind, 4 * mebibyte));
+  for (const std::uint64_t count : counts) {
     for (const collrun_memory memory : {kind.memory, collrun_memory{COLLRUN_MEMORY_MANAGED}}) {
       if (memory != kind.memory && cases.ranks() > 3) continue;
       for (int twice = 0; twice < 2; ++twice) cases.add_apart(kind, {.count = count, .memory = memory});
@@ -48,9 +66,11 @@ void plan_paused_rank(CaseGenerator& cases) {
   }
 }
 
-/// On the CPU: 200 calls with no barrier, each overwritten by the next as soon as it is checked.
+/// On the CPU: calls with no barrier, each overwritten by the next as soon as it is checked. Above 3 ranks, the ranks
+/// share 600 stops.
 void stop_inside_calls(TrialContext& trial, int skewed) {
-  const std::size_t calls = trial.setup().thorough ? 2000 : 200;
+  const std::size_t calls =
+      trial.setup().thorough ? 2000 : static_cast<std::size_t>(std::clamp(600 / trial.ranks(), 50, 200));
   if (trial.is(skewed)) trial.injector().start_stalls(mix(trial.setup().seed, static_cast<std::uint64_t>(skewed)));
   for (std::size_t done = 0; done < calls; ++done) {
     // The square gives the smaller calls more turns.
@@ -107,6 +127,7 @@ void run_eager_rank(TrialContext& trial) {
   for (int turn = 0; turn < rounds * ranks; ++turn) {
     const int eager = turn % ranks;
     for (PlannedCall& call : trial.calls()) {
+      if (turn >= 2 * ranks && is_slow(trial, call)) continue;
       const std::uint64_t draw = trial.random();
       const int peer =
           (eager + 1 + static_cast<int>(draw % static_cast<std::uint64_t>(std::max(ranks - 1, 1)))) % ranks;
