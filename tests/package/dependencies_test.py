@@ -35,7 +35,9 @@ class Dependencies(UserTest):
     def test_a_user_without_root_gets_conda_forge_and_is_asked_for_no_password(self) -> None:
         programs = {"apt-get": "", "dpkg-query": "exit 1", "sudo": "exit 1", "mamba": 'mkdir -p "$4"', "c++": "exit 1"}
         calls = self.calls_on({**machine(1000, "3.22.1"), **programs})
-        self.assertRegex(calls, r"mamba create .* --override-channels --channel conda-forge cmake>=3.25 .* gxx=12\n")
+        self.assertRegex(
+            calls, r"mamba create .* --override-channels --channel conda-forge cmake>=3.25 .* gxx=12 binutils\n"
+        )
         self.assertIn(f"CXX={self.folder}/build-tools/bin/g++", calls)
         self.assertEqual({line for line in calls.splitlines() if line.startswith(("sudo", "apt"))}, {"sudo -n true"})
 

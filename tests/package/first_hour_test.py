@@ -34,10 +34,11 @@ class Starter(UserTest):
     def assert_checked_and_charted(self, device: str) -> None:
         findings = self.read_json("check.json")
         self.assertEqual(findings["context"]["device"], device)
-        self.assertEqual(len(findings["trials"]), 14)
+        self.assertEqual(len(findings["trials"]), 16)
         for trial in findings["trials"]:
-            # The CPU has no graphs, and a busy machine may not finish a trial in its time.
-            expected = ["not tested"] if (device, trial["trial"]) == ("cpu", "replay") else ["passed", "incomplete"]
+            # The CPU has no graphs, the starters have no groups, and a busy machine may not finish a trial in its time.
+            has_no_case = trial["trial"] == "groups" or (device, trial["trial"]) == ("cpu", "replay")
+            expected = ["not tested"] if has_no_case else ["passed", "incomplete"]
             self.assertIn(trial["status"], expected, trial)
         self.assertTrue(any("/my_sum.sliced/" in row["name"] for row in self.read_json("before.json")["benchmarks"]))
         self.assertIn("my_sum.sliced", (self.folder / "report.html").read_text())

@@ -18,6 +18,7 @@ add_dependencies(host_test hosted)
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
-  collrun_add_python_tests(MODULES layers_test.py LABEL runner
-                           ENVIRONMENT "COLLRUN_RUNNER_BUILD_DIR=set:${PROJECT_BINARY_DIR}/runner")
+  collrun_add_python_tests(MODULES layers_test.py thread_sanitizer_test.py LABEL runner
+                           ENVIRONMENT "COLLRUN_RUNNER_BUILD_DIR=set:${PROJECT_BINARY_DIR}/runner"
+                                       "COLLRUN_SANITIZER=set:${COLLRUN_SANITIZER}")
 endif()
