@@ -14,7 +14,6 @@ class Shrinker {
       : runner_(runner), original_(failed.attempt), best_{std::move(failed)}, seconds_(seconds) {
     best_.attempt.variant = best_.result.variant;
     best_.attempt.varies_options = false;
-    best_.attempt.known_fault.clear();
   }
 
   ShrunkFailure run() {
