@@ -63,9 +63,9 @@ judge() {
     line=$(line_of "$1" "$name")
     repeats=$(grep -o '[0-9]\+ of [0-9]\+' <<<"$line" | head -1 || true)
     if [[ $line == "FAILED: $verdict"* && ($race == no || $repeats == '20 of 20') ]]; then
-      printf '%-34s%-16s%-9s%s\n' "$name" "$trial" "$verdict" "$repeats"
+      printf '%-37s%-16s%-9s%s\n' "$name" "$trial" "$verdict" "$repeats"
     else
-      printf '%-34s%-16sMISSED: %s\n' "$name" "$trial" "$line"
+      printf '%-37s%-16sMISSED: %s\n' "$name" "$trial" "$line"
       failed=1
     fi
   done
@@ -95,7 +95,9 @@ part_huge() {
 part_quiet() {
   local name answer
   read_plugins < <(catalogue 1)
-  check quiet "${plugins[@]}" --trial sizes --ranks 2 -d float -o sum --sizes 1M -T "$hang_seconds"
+  # The offset keeps the input from ending at an unmapped page, and the hidden size divides the count.
+  check quiet "${plugins[@]}" --trial sizes --ranks 2 -d float -o sum --sizes 1M --offset 4 --set hidden=4096 \
+    -T "$hang_seconds"
   while read -r name _; do
     case $(line_of quiet "$name") in
       passed*) answer=no ;;
@@ -103,7 +105,7 @@ part_quiet() {
       FAILED*) answer='only outside the result' ;;
       *) answer='NOT RUN' failed=1 ;;
     esac
-    printf '%-34s%s\n' "$name" "$answer"
+    printf '%-37s%s\n' "$name" "$answer"
   done < <(catalogue 1)
 }
 

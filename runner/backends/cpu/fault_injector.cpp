@@ -11,6 +11,7 @@
 
 #include "backends/cpu/parts.hpp"
 #include "base/failure.hpp"
+#include "ranks/device.hpp"
 
 namespace collrun::runner {
 namespace {
