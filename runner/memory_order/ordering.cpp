@@ -33,9 +33,9 @@ Ordering::Ordering(std::size_t ranks, std::pmr::memory_resource& memory)
   for (Stream& stream : streams_) stream.before = shared({});
 }
 
-SharedPredecessors Ordering::shared(Predecessors predecessors) const {
+SharedPredecessors Ordering::shared(const Predecessors& predecessors) const {
   return std::allocate_shared<Predecessors>(std::pmr::polymorphic_allocator<Predecessors>(&store_.memory),
-                                            std::move(predecessors));
+                                            predecessors);
 }
 
 void Ordering::begin_step(std::uint32_t rank, const Step& step, Time now) {
@@ -52,7 +52,7 @@ void Ordering::begin_step(std::uint32_t rank, const Step& step, Time now) {
   ended.proxy_fenced |= ended.executed;
   if (!stream.lets_dependents_launch && !stream.is_in_callers_step) stream.before_dependents = ended;
 
-  Stream next{.steps = stream.steps + 1, .is_in_callers_step = step.is_callers, .before = shared(std::move(ended))};
+  Stream next{.steps = stream.steps + 1, .is_in_callers_step = step.is_callers, .before = shared(ended)};
   next.start = step.is_dependent_launch ? shared(stream.before_dependents) : next.before;
   next.before_dependents = step.is_callers ? stream.before_dependents : *next.start;
   stream = std::move(next);
@@ -92,7 +92,7 @@ void Ordering::arrive_at_barrier(Thread& thread, const Event& event, Operation o
 void Ordering::complete(Barrier& barrier) {
   if (barrier.level != Level::thread)
     add_local(barrier.joined, through(barrier.member, barrier.level, barrier.last_arrival));
-  barrier.result = shared(std::move(barrier.joined));
+  barrier.result = shared(barrier.joined);
   streams_[barrier.member[0]].open_barriers.erase(barrier.key);
 }
 
@@ -108,7 +108,7 @@ void Ordering::acquire(Thread& thread, Scope scope) {
   Predecessors after = *thread.before;
   after.acquired |= after.released_on_gpu.only(thread.path, Level::rank);
   if (scope == Scope::system) after.acquired |= after.released;
-  thread.before = shared(std::move(after));
+  thread.before = shared(after);
 }
 
 void Ordering::release(Thread& thread, Scope scope, Time now) {
@@ -120,13 +120,13 @@ void Ordering::release(Thread& thread, Scope scope, Time now) {
                           after.executed.only(thread.path, Level::block) | through(thread.path, Level::thread, now - 1);
   after.released_on_gpu |= published;
   if (scope == Scope::system) after.released |= published;
-  thread.before = shared(std::move(after));
+  thread.before = shared(after);
 }
 
 void Ordering::fence_proxies(Thread& thread, Time now) {
   Predecessors after = *thread.before;
   after.proxy_fenced |= after.executed | through(thread.path, Level::thread, now);
-  thread.before = shared(std::move(after));
+  thread.before = shared(after);
 }
 
 void Ordering::wait_for_previous_kernel(Thread& thread) {
@@ -156,7 +156,7 @@ SharedPredecessors Ordering::after_signal(const SharedPredecessors& before, cons
   Predecessors after = *before;
   after |= Predecessors{sent.executed, sent.released_on_gpu, sent.released, {}, sent.proxy_fenced};
   if (!after.executed.covers(writer.path, time)) after.executed |= through(writer.path, Level::thread, time);
-  return shared(std::move(after));
+  return shared(after);
 }
 
 }  // namespace collrun::runner::memory_order

@@ -93,7 +93,7 @@ class Ordering {
   };
 
   [[nodiscard]] Clock through(const Path& path, Level level, Time time) { return {path, level, time + 1, store_}; }
-  [[nodiscard]] SharedPredecessors shared(Predecessors predecessors) const;
+  [[nodiscard]] SharedPredecessors shared(const Predecessors& predecessors) const;
   void complete(Barrier& barrier);
   void leave_barrier(Thread& thread);
 

@@ -35,7 +35,7 @@ TEST(Coverage, a_kernel_that_takes_whole_tokens_gets_many_in_every_trial) {
                                           "--set hidden=20001 --trial endurance,life-cycle --ranks 2 -d float");
   ASSERT_EQ(report.finished.status, 0) << report.finished;
   for (const TrialResult& result : report.trials) {
-    EXPECT_GE(result.largest_bytes, 2 * 20'001 * sizeof(float)) << result.trial;
+    EXPECT_GE(result.largest_bytes, sizeof(float) * 2 * 20'001) << result.trial;
     EXPECT_GT(result.declined, 0U) << result.trial;
   }
 }

@@ -83,7 +83,7 @@ class SessionCheck {
   /// The trial that has found wrong results with the ranks lined up, if one has.
   [[nodiscard]] std::string known_fault(CheckedAlgorithm& checked, const Trial* present) const {
     for (const Trial* trial : plan_.trials) {
-      const std::string name(trial->name);
+      std::string name(trial->name);
       if (trial != present && trial->is_lined_up && checked.finding(name).status == Status::wrong) return name;
     }
     return {};
