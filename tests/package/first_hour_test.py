@@ -35,10 +35,13 @@ class Starter(UserTest):
         findings = self.read_json("check.json")
         self.assertEqual(findings["context"]["device"], device)
         self.assertEqual(len(findings["trials"]), 16)
+        # The starters have no groups. The CPU has no graphs, and the CUDA starter no option there.
+        without_cases = ["groups", "replay"] if device == "cpu" else ["groups"]
+        if device == "cpu" and (self.folder / "launch.cu").exists():
+            without_cases.append("options")
         for trial in findings["trials"]:
-            # The CPU has no graphs, the starters have no groups, and a busy machine may not finish a trial in its time.
-            has_no_case = trial["trial"] == "groups" or (device, trial["trial"]) == ("cpu", "replay")
-            expected = ["not tested"] if has_no_case else ["passed", "incomplete"]
+            # A busy machine may not finish a trial in its time.
+            expected = ["not tested"] if trial["trial"] in without_cases else ["passed", "incomplete"]
             self.assertIn(trial["status"], expected, trial)
         self.assertTrue(any("/my_sum.sliced/" in row["name"] for row in self.read_json("before.json")["benchmarks"]))
         self.assertIn("my_sum.sliced", (self.folder / "report.html").read_text())
