@@ -27,7 +27,9 @@ ip address add 127.0.0.2/8 dev lo
 mount -t tmpfs -o mode=755 tmpfs /run
 mount -t tmpfs tmpfs /dev/shm
 state=/run/slurm
-mkdir "$state"
+# Slurm and Open MPI name their temporary folders after the job's number, which every Slurm of this kind starts at 1.
+export TMPDIR=$state/tmp
+mkdir -p "$TMPDIR"
 echo "127.0.0.1 localhost node" >"$state/hosts"
 mount --bind "$state/hosts" /etc/hosts
 
@@ -52,6 +54,7 @@ AuthInfo=socket=$state/munge
 SlurmUser=root
 StateSaveLocation=$state/controller
 SlurmdSpoolDir=$state/spool
+TmpFS=$TMPDIR
 SlurmctldPidFile=$state/slurmctld.pid
 SlurmdPidFile=$state/slurmd.pid
 SlurmctldLogFile=$state/slurmctld.log
