@@ -127,7 +127,9 @@ pass() {
 own_plugins=(--plugin ar_multimem --plugin reduce --plugin alltoallv --plugin shmem_reduce)
 
 part_sound() {
-  read_plugins < <(printf '%s\n' sound_plain sound_picky sound_quantising)
+  local names=(sound_plain sound_picky sound_quantising)
+  [[ $device == cpu ]] || names+=(sound_flags sound_multimem)
+  read_plugins < <(printf '%s\n' "${names[@]}")
   pass sound "${plugins[@]}" "${more_flags[@]}"
 }
 

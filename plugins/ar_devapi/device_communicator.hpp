@@ -1,6 +1,7 @@
 // An ncclDevComm and its owner. Whatever differs between NCCL's versions is here.
 #pragma once
 
+#include <collrun/extensions/emulated_multicast.h>
 #include <collrun/plugin.hpp>
 
 #include <nccl.h>
@@ -8,6 +9,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "ar_devapi/versions.hpp"
 #include "collrun/support/abort_word.hpp"
@@ -36,7 +38,8 @@ class DeviceCommunicator {
     ncclDevCommRequirements requirements{};
 #endif
     requirements.lsaBarrierCount = blocks;
-    requirements.lsaMultimem = multimem;
+    const auto* emulation = setup.host.find_extension<collrun_emulated_multicast>(COLLRUN_EXTENSION_EMULATED_MULTICAST);
+    requirements.lsaMultimem = multimem && emulation == nullptr;
     const auto create = support::later_nccl_function<decltype(ncclDevCommCreate)>("ncclDevCommCreate");
     const ncclResult_t result = create(host_communicator_, &requirements, &communicator_);
     // NCCL 2.28.3 hands out windows even without symmetric memory, and only says so here. So does a library that can no
@@ -47,6 +50,7 @@ class DeviceCommunicator {
                                         " for these ranks: " + ncclGetLastError(nullptr));
     }
     support::check_nccl(result, "ncclDevCommCreate");
+    if (multimem && emulation != nullptr) emulate_multimem(*emulation);
   }
 
   DeviceCommunicator(const DeviceCommunicator&) = delete;
@@ -64,6 +68,20 @@ class DeviceCommunicator {
   [[nodiscard]] ncclDevComm for_kernels() const { return watching(communicator_, team_->abort_word); }
 
  private:
+  /// NCCL gives each rank one stretch of addresses for all its windows, and a window lies at the same offset in the
+  /// multicast range. It has no call that tells where the stretches are, so this reads its own window's description.
+  void emulate_multimem(const collrun_emulated_multicast& emulation) {
+    const auto& window = communicator_.resourceWindow_inlined;
+    const std::uint64_t stride = std::uint64_t{window.stride4G} << 32U;
+    char* const first = window.lsaFlatBase - (std::uint64_t{window.mcOffset4K} << 12U);
+    std::vector<void*> peers(static_cast<std::size_t>(team_->size));
+    for (std::size_t peer = 0; peer < peers.size(); ++peer) peers[peer] = first + peer * stride;
+    communicator_.lsaMultimem.mcBasePtr = emulation.map(emulation.context, peers.data(), stride);
+    if (communicator_.lsaMultimem.mcBasePtr == nullptr) {
+      throw Error(COLLRUN_DECLINED, "NCCL's range of windows is too large to emulate multicast for");
+    }
+  }
+
   /// NCCL 2.30's barriers poll a flag, which may as well be the host's abort word. Those of 2.28 poll nothing, and a
   /// kernel that waits in one ends only with its process.
   template <class Communicator>

@@ -19,6 +19,7 @@ set_target_properties(collrun_plugin_support PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON)
 if(COLLRUN_HAS_CUDA)
   target_link_libraries(collrun_plugin_support PUBLIC CUDA::cudart_static)
-  # By default nvcc compresses only PTX.
-  target_compile_options(collrun_plugin_support PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+  # By default nvcc compresses only PTX. Line tables in the machine code too would make the plugins half as large again.
+  target_compile_options(collrun_plugin_support PUBLIC
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all;-Xptxas=-suppress-debug-info>")
 endif()

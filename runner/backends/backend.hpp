@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/fault_injector.hpp"
+#include "backends/kernel_driver.hpp"
 #include "ranks/device.hpp"
 #include "verify/buffer_checker.hpp"
 
@@ -14,6 +15,8 @@ class Backend : public DeviceKind {
   // For a rank whose device this backend has opened. They may allocate, so no rank's kernel may be waiting.
   [[nodiscard]] virtual std::unique_ptr<BufferChecker> make_checker(Device& device) const = 0;
   [[nodiscard]] virtual std::unique_ptr<FaultInjector> make_fault_injector(Device& device) const = 0;
+  /// Null on the CPU.
+  [[nodiscard]] virtual std::unique_ptr<KernelDriver> make_kernel_driver(Device& /*device*/) const { return nullptr; }
 };
 
 std::shared_ptr<const Backend> make_cpu_backend();

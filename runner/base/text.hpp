@@ -8,7 +8,7 @@
 
 namespace collrun::runner {
 
-std::string_view trim(std::string_view text);
+std::string_view trim(std::string_view text, std::string_view blanks = " \t");
 
 /// The parts between separators, trimmed. Empty parts are kept, but empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);

@@ -28,6 +28,7 @@ void add_trial_flags(Flags& flags, CheckPlan& plan) {
                 }
               });
   flags.toggle("--thorough", "More rank counts, sizes and rounds, and counts above 2^31", plan.thorough);
+  flags.toggle("--strict", "Let the warnings of memory-order fail it too", plan.strict);
   flags.value("--rank-counts", "N,...", "Each of these as --ranks. Default: 2 to 8, and 1; under a launcher, 1",
               [&plan](const std::string& text) {
                 for (const std::string& count : parse_list(text)) {

@@ -33,7 +33,10 @@ class Instance {
   void group_end();
   void after_capture() { invoke("after_capture", algorithm_.table.after_capture); }
   /// Without it, as after a failure, the plugin's instance is left as it is.
-  void destroy() { invoke("destroy", declined_ ? nullptr : algorithm_.table.destroy); }
+  void destroy() {
+    is_launching_ = false;  // A launch that could not be captured has left it set.
+    invoke("destroy", declined_ ? nullptr : algorithm_.table.destroy);
+  }
 
  private:
   template <class Function, class... Arguments>

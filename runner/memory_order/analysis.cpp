@@ -44,7 +44,7 @@ class Replay {
   Replay(const Trace& trace, std::pmr::memory_resource& memory)
       : trace_(trace), ordering_(trace.steps.size(), memory), conflicts_(trace, ordering_, memory) {
     for (const Region& region : trace.regions) {
-      if (region.is_multicast) multicast_ranges_.push_back(region.range);
+      if (region.use != Use::ordinary) off_limits_.push_back(&region);
     }
   }
 
@@ -108,7 +108,9 @@ class Replay {
         for (BulkWrite& write : bulk_writes_[&thread]) ++write.later_commits;
         return;
       case Operation::bulk_wait: return finish_bulk_writes(thread, event.extra);
-      case Operation::bad_multimem: return conflicts_.add(Problem::bad_multimem_address, thread, number, event.address);
+      case Operation::bad_multimem:
+        if (trace_.has_multicast) throw Incomplete("it uses multicast memory of its own, whose peers are not known");
+        return conflicts_.add(Problem::bad_multimem_address, thread, number, event.address);
       case Operation::unknown:
         throw Incomplete(fmt::format("{} runs {}{}, which is not modelled", printable(step.name),
                                      printable(site.opcode), site.source.empty() ? "" : " at " + site.source));
@@ -122,11 +124,14 @@ class Replay {
       return loads ? ordering_.wait_in_shared_memory(thread, event.address)
                    : ordering_.signal_in_shared_memory(thread, event.address, now_);
     }
-    if (std::ranges::any_of(multicast_ranges_, [&](const Range& range) { return range.contains(event.address); })) {
-      if (site.operation == Operation::atomic_load) return;
-      return conflicts_.add(Problem::ordinary_multicast_access, thread, number, event.address);
-    }
     const Range range{event.address, site.bytes != 0 ? site.bytes : event.extra};
+    for (const Region* region : off_limits_) {
+      if (range.bytes == 0 || !region->range.contains(event.address)) continue;
+      if (site.operation == Operation::atomic_load) return;
+      const Problem problem =
+          region->use == Use::multicast ? Problem::ordinary_multicast_access : Problem::stray_access;
+      return conflicts_.add(problem, thread, number, event.address);
+    }
     if (site.releases) ordering_.release(thread, site.scope, now_);
     loads ? conflicts_.read(thread, number, range, now_) : conflicts_.write(thread, number, range, now_);
     if (site.acquires) ordering_.acquire(thread, site.scope);
@@ -144,7 +149,7 @@ class Replay {
   Ordering ordering_;
   Conflicts conflicts_;
   std::vector<std::size_t> steps_begun_ = std::vector<std::size_t>(trace_.steps.size());
-  std::vector<Range> multicast_ranges_;
+  std::vector<const Region*> off_limits_;  // To an ordinary access.
   std::map<const Ordering::Thread*, std::vector<BulkWrite>> bulk_writes_;
   Time now_ = 0;
 };
@@ -153,8 +158,7 @@ class Replay {
 
 Analysis analyse(const Trace& trace, std::uint64_t max_bytes) {
   if (trace.lost_events > 0) {
-    return {.why_incomplete = fmt::format("the log was full after {}, and {} more came",
-                                          counted(trace.events.size(), "event"), trace.lost_events)};
+    return {.why_incomplete = fmt::format("the log was full, with {} too many", counted(trace.lost_events, "event"))};
   }
   LimitedMemory memory(max_bytes);
   try {

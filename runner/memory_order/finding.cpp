@@ -10,12 +10,15 @@ namespace collrun::runner::memory_order {
 namespace {
 
 /// By Problem.
-constexpr std::array<ProblemInfo, 10> problem_table{{
+constexpr std::array<ProblemInfo, 11> problem_table{{
     {"bad multimem address", Severity::wrong,
      "A multimem instruction needs a multicast address that is aligned to its size.",
      "Use the buffer's multicast pointer, and send a misaligned head or tail through the peers' pointers."},
     {"ordinary access to a multicast address", Severity::wrong, "Only multimem instructions may use such an address.",
      "Use multimem.st or multimem.ld_reduce, or the pointer to one rank's copy."},
+    {"stray access", Severity::wrong,
+     "No buffer of the call reaches into that page, so a caller need not have it mapped.",
+     "Bound the last load by the count, even where its excess is not used."},
     {"scope too narrow", Severity::wrong, "The two share a flag or an atomic, and its scope does not include both.",
      "Between ranks, use system scope: .sys, atomicAdd_system or cuda::thread_scope_system."},
     {"stale load", Severity::wrong, "A non-coherent load may return an old value of what is written during its kernel.",

@@ -13,6 +13,7 @@ namespace collrun::runner::memory_order {
 enum class Problem : std::uint8_t {
   bad_multimem_address,
   ordinary_multicast_access,
+  stray_access,
   scope_too_narrow,
   stale_load,
   unordered,

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "base/fields.hpp"
 #include "memory_order/site.hpp"
 
 namespace collrun::runner::memory_order {
@@ -33,6 +34,7 @@ struct Range {
 
   [[nodiscard]] bool contains(std::uint64_t other) const { return other - address < bytes; }
 };
+COLLRUN_FIELDS(Range, address, bytes)
 
 /// One piece of work on a rank's stream: a kernel, a copy or memset, or the caller's use of its buffers.
 struct Step {
@@ -48,18 +50,27 @@ struct Step {
   std::vector<Range> writes;
   bool is_callers = false;  ///< It stands for a kernel that lets a dependent launch start at once.
 };
+COLLRUN_FIELDS(Step, name, first_site, site_count, is_dependent_launch, reads, writes, is_callers)
+
+enum class Use : std::uint8_t {
+  ordinary,
+  multicast,  ///< The twins log a multimem instruction at the addresses that it stands for.
+  none,       ///< It need not be mapped.
+};
 
 struct Region {
   std::string name;  ///< "rank 1's scratch".
   Range range;
-  bool is_multicast = false;  ///< The twins log a multimem instruction at the addresses that it stands for.
+  Use use = Use::ordinary;
 };
+COLLRUN_FIELDS(Region, name, range, use)
 
 struct Trace {
   std::vector<Site> sites;
   std::vector<std::vector<Step>> steps;  ///< By rank, in the stream's order.
-  std::vector<Region> regions;
-  /// A byte has one address here, however many mappings it has.
+  std::vector<Region> regions;           ///< The first that holds an address names it.
+  bool has_multicast = false;            ///< As in TwinOptions.
+  /// The analysis needs one address for a byte, however many mappings it has: see pages.hpp.
   std::vector<Event> events;
   std::uint64_t lost_events = 0;  ///< Those that came once the log was full.
 };

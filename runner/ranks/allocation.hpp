@@ -27,6 +27,19 @@ class Allocation {
     shown_.window = window_.get();
   }
 
+  /// Gives it a multicast pointer that only twins can use as one. An ordinary access lands in `stand_in`, where a trace
+  /// shows it.
+  void emulate_multicast(Memory stand_in) {
+    stand_in_ = std::move(stand_in);
+    shown_.allocation.multicast = stand_in_.get();
+  }
+
+  /// Lists its multicast pointer there, if it has one.
+  void list_in(MulticastRanges& ranges) {
+    const auto address = reinterpret_cast<std::uint64_t>(allocation().multicast);
+    if (address != 0) listing_ = ranges.add({address, allocation().bytes, peers_});
+  }
+
   /// For any collrun_allocation that came from this class.
   static void* window_of(const collrun_allocation* allocation) {
     return reinterpret_cast<const Shown*>(allocation)->window;
@@ -40,6 +53,8 @@ class Allocation {
 
   Memory memory_;
   Memory window_;
+  Memory stand_in_;
+  Memory listing_;
   std::vector<void*> peers_;
   Shown shown_;
 };

@@ -27,6 +27,18 @@ bool has_recorded(Rank& rank) {
 
 }  // namespace
 
+std::vector<std::string> Rank::all_gather_text(std::string mine) const {
+  const std::vector<std::size_t> lengths = all_gather(mine.size());
+  std::vector<std::string> texts(lengths.size());
+  const std::size_t longest = std::ranges::max(lengths);
+  if (longest == 0) return texts;
+  mine.resize(longest);
+  std::string all(longest * lengths.size(), '\0');
+  threads->all_gather(thread, mine.data(), all.data(), longest);
+  for (std::size_t rank = 0; rank < texts.size(); ++rank) texts[rank] = all.substr(rank * longest, lengths[rank]);
+  return texts;
+}
+
 std::string stop_ranks(std::deque<Rank>& ranks, const Topology& topology) {
   std::map<std::pair<Phase, std::string>, std::vector<int>> groups;
   std::vector<Rank*> unfinished;

@@ -14,6 +14,7 @@ RankInstance::RankInstance(World& world, Rank& rank, const Variant& variant, con
   if (world.unavailable().nccl.empty()) services.extensions[COLLRUN_EXTENSION_NCCL] = &nccl_;
   if (world.unavailable().windows.empty()) services.extensions[COLLRUN_EXTENSION_NCCL_WINDOWS] = &windows_;
   if (world.unavailable().mpi.empty()) services.extensions[COLLRUN_EXTENSION_MPI] = &mpi_;
+  if (world.emulates_multicast()) services.extensions[COLLRUN_EXTENSION_EMULATED_MULTICAST] = &emulation_;
   rank.barrier();
   rank.enter(Phase::in_create);
   instance_.emplace(variant, rank.team, rank.device->stream(), workload, std::move(services));
@@ -44,6 +45,7 @@ void RankInstance::prepare(const collrun_call& call) {
 }
 
 void RankInstance::launch(const collrun_call& call) {
+  if (rank_.is_emulating()) return emulate([&] { launch(call); });
   rank_.enter(Phase::in_launch);
   instance_->launch(call);
   has_launched_ = has_launched_ || call.shape->count > 0 || call.shape->max_total_count > 0;
@@ -51,9 +53,25 @@ void RankInstance::launch(const collrun_call& call) {
 }
 
 void RankInstance::group_end() {
+  if (rank_.is_emulating()) return emulate([&] { group_end(); });
   rank_.enter(Phase::in_launch);
   instance_->group_end();
   rank_.enter(after_launch_);
+}
+
+void RankInstance::emulate(const std::function<void()>& queue) {
+  const Graph emulation = rank_.emulator->capture(algorithm_, queue);
+  after_capture();
+  emulation();
+  rank_.enter(after_launch_);
+}
+
+void RankInstance::after_capture() {
+  if (algorithm_.table.after_capture == nullptr || !world_.device().has_graphs) return;
+  rank_.drain();
+  rank_.barrier();
+  instance_->after_capture();
+  rank_.barrier();
 }
 
 Graph RankInstance::capture(const collrun_call& call, std::uint64_t count) {
@@ -64,11 +82,11 @@ Graph RankInstance::capture(const collrun_call& call, std::uint64_t count) {
 
 Graph RankInstance::capture(std::function<void()> queue) {
   rank_.barrier();
-  Graph graph = rank_.device->capture(std::move(queue));
+  Graph graph =
+      rank_.is_emulating() ? rank_.emulator->capture(algorithm_, queue) : rank_.device->capture(std::move(queue));
   rank_.enter(Phase::finished);
   rank_.barrier();
-  if (world_.device().has_graphs) instance_->after_capture();
-  rank_.barrier();
+  after_capture();
   return graph;
 }
 
@@ -93,6 +111,15 @@ void RankInstance::barrier() {
 void RankInstance::all_gather(const void* mine, void* all, std::size_t bytes) {
   rank_.threads->all_gather(rank_.thread, mine, all, bytes);
   std::this_thread::sleep_for(rank_.service_lag);
+}
+
+void* RankInstance::map_emulated_multicast(void* context, void* const* peers, std::uint64_t bytes) {
+  if (bytes > MulticastRanges::max_unmapped_bytes) return nullptr;
+  auto& self = *static_cast<RankInstance*>(context);
+  MulticastRanges& ranges = self.rank_.multicast_ranges;
+  const std::uint64_t address = ranges.next_unmapped_address();
+  self.emulated_ranges_.push_back(ranges.add({address, bytes, {peers, peers + self.rank_.team.peer_count}}));
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): it points to nothing
 }
 
 const collrun_allocation& RankInstance::allocate_scratch(std::uint64_t bytes) {

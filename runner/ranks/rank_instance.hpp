@@ -2,6 +2,7 @@
 // that need it, and notes where the rank is, for the report of a timeout.
 #pragma once
 
+#include <collrun/extensions/emulated_multicast.h>
 #include <collrun/extensions/mpi.h>
 #include <collrun/extensions/nccl.h>
 
@@ -23,6 +24,7 @@ class RankInstance final : private Bootstrap, private ScratchAllocator {
   /// Whether it has been given a call with data to move. Until then a launch may compile or connect, which is slow.
   [[nodiscard]] bool has_launched() const { return has_launched_; }
   /// All that it has asked of the host.
+  [[nodiscard]] const std::vector<std::unique_ptr<Allocation>>& scratch() const { return scratch_; }
   [[nodiscard]] std::uint64_t scratch_bytes() const;
 
   /// Collective, while no rank has work in flight.
@@ -36,6 +38,9 @@ class RankInstance final : private Bootstrap, private ScratchAllocator {
   /// The same for whatever `queue` launches.
   Graph capture(std::function<void()> queue);
 
+  /// Collective. For a caller that has captured launches by itself, before it runs them.
+  void after_capture();
+
   /// Collective. Drains the rank, and destroys the instance, if there is one, and its scratch.
   static void destroy(std::unique_ptr<RankInstance>& instance);
 
@@ -44,6 +49,9 @@ class RankInstance final : private Bootstrap, private ScratchAllocator {
   void all_gather(const void* mine, void* all, std::size_t bytes) override;
   const collrun_allocation& allocate_scratch(std::uint64_t bytes) override;
 
+  void emulate(const std::function<void()>& queue);
+  static void* map_emulated_multicast(void* context, void* const* peers, std::uint64_t bytes);
+
   World& world_;
   Rank& rank_;
   const Algorithm& algorithm_;
@@ -51,6 +59,8 @@ class RankInstance final : private Bootstrap, private ScratchAllocator {
   collrun_mpi mpi_{sizeof(collrun_mpi), world_.mpi_communicator()};
   collrun_nccl nccl_{};
   collrun_nccl_windows windows_{sizeof(collrun_nccl_windows), Allocation::window_of};
+  collrun_emulated_multicast emulation_{sizeof(collrun_emulated_multicast), this, map_emulated_multicast};
+  std::vector<Memory> emulated_ranges_;
   std::vector<std::unique_ptr<Allocation>> scratch_;
   std::optional<Instance> instance_;
   bool has_launched_ = false;

@@ -27,6 +27,7 @@ World::World(const WorldPlan& plan, Processes& processes, Worker& worker)
       processes_(processes),
       watchdog_(worker.watchdog),
       log_(worker.log),
+      emulates_multicast_(plan.emulates_multicast),
       threads_(checked_thread_count(plan, processes), processes),
       ranks_(static_cast<std::size_t>(plan.ranks_per_process)) {
   watchdog_.startup_step("starting the ranks");
@@ -43,6 +44,7 @@ World::World(const WorldPlan& plan, Processes& processes, Worker& worker)
   offer_mpi(plan.wants.mpi, worker.launch);
   device_->has_host_memory ? share_host_memory() : share_device_memory(plan);
   if (topology_.peer_groups.parts.size() == 1) unavailable_.peers.clear();
+  if (emulates_multicast_) unavailable_.multicast.clear();
   describe_teams();
   watchdog_.on_stop([this] { return stop_ranks(ranks_, topology_); });
 }
@@ -71,6 +73,8 @@ std::unique_ptr<Allocation> World::allocate(Rank& rank, std::uint64_t bytes, Buf
   std::unique_ptr<Allocation> allocation;
   if (kind.memory == COLLRUN_MEMORY_SYMMETRIC) {
     allocation = symmetric_memory_->allocate(rank, rounded);
+    if (emulates_multicast_) allocation->emulate_multicast(rank.device->allocate(rounded, COLLRUN_MEMORY_PLAIN));
+    allocation->list_in(rank.multicast_ranges);
     const collrun_allocation& made = allocation->allocation();
     if (kind.is_for_nccl && unavailable_.windows.empty() && Allocation::window_of(&made) == nullptr) {
       allocation->set_window(nccl_->require_window(rank, made.local, made.bytes));

@@ -25,6 +25,7 @@ struct WorldPlan {
   std::optional<int> first_gpu;  ///< Of this process. By default a rank takes the GPU of its place on its host.
   int nccl_starters = 1;         ///< The threads that share the creation of this process's communicators.
   Stream stream = Stream::own;
+  bool emulates_multicast = false;  ///< Then each rank must get an `emulator`.
 };
 
 /// For each thing that algorithms may need, why this world lacks it. Empty where it does not.
@@ -58,6 +59,7 @@ class World {
   [[nodiscard]] bool has_switch() const {
     return topology_.devices.front().has_multicast != 0 && topology_.shared_devices.parts.size() > 1;
   }
+  [[nodiscard]] bool emulates_multicast() const { return emulates_multicast_; }
   /// The team of this process's first rank.
   [[nodiscard]] const collrun_team& team() const { return ranks_.front().team; }
   /// Null unless NCCL was started.
@@ -87,6 +89,7 @@ class World {
   Processes& processes_;
   Watchdog& watchdog_;
   Log& log_;
+  bool emulates_multicast_;
   RankThreads threads_;
   std::deque<Rank> ranks_;
   Topology topology_;

@@ -1,3 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/collrun_keep_ptx.cmake")
+
 # collrun_add_plugin(NAME SOURCES file... [LIBRARIES target...] [OUTPUT_DIRECTORY folder])
 #
 # Builds libNAME.so from C, C++ and CUDA sources. The library exports the entry point and nothing else, because two
@@ -14,6 +16,7 @@ function(collrun_add_plugin name)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin_exports.map")
   add_library(${name} MODULE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE collrun::sdk ${arg_LIBRARIES})
+  collrun_keep_ptx(${name})
   # LINKER: would split the path at a comma.
   target_link_options(${name} PRIVATE "SHELL:-Xlinker \"--version-script=${exports}\"" "LINKER:-z,defs")
   set_target_properties(${name} PROPERTIES

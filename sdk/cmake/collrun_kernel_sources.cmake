@@ -1,4 +1,5 @@
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/collrun_keep_ptx.cmake")
 
 # collrun_kernel_sources(TARGET file.cpp...)
 #
@@ -12,6 +13,7 @@ function(collrun_kernel_sources target)
     return()
   endif()
   set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
+  collrun_keep_ptx(${target})
   if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
     # CMake learns this flag in 3.25.2, and Debian 12 has 3.25.1.
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 PARENT_SCOPE)

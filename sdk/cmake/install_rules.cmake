@@ -5,7 +5,8 @@ include(CMakePackageConfigHelpers)
 # The build tree mirrors the install tree, so find_package and `collrun new` work on both.
 set(package_folder share/cmake/collrun)
 set(built_package "${PROJECT_BINARY_DIR}/${package_folder}")
-foreach(name collrun-config.cmake collrun_add_plugin.cmake collrun_kernel_sources.cmake plugin_exports.map)
+foreach(name collrun-config.cmake collrun_add_plugin.cmake collrun_keep_ptx.cmake collrun_kernel_sources.cmake
+             plugin_exports.map)
   configure_file("${CMAKE_CURRENT_LIST_DIR}/${name}" "${built_package}/${name}" COPYONLY)
   install(FILES "${built_package}/${name}" DESTINATION ${package_folder})
 endforeach()

@@ -8,4 +8,4 @@ target_link_libraries(check_report PUBLIC collrun_test_support PRIVATE nlohmann_
 
 collrun_add_test(check_test SOURCES coverage_test.cpp faults_test.cpp reports_test.cpp sound_test.cpp
                  LIBRARIES check_report LABELS check)
-collrun_add_test(check_gpu_test SOURCES gpu_test.cpp LIBRARIES check_report LABELS gpu WHOLE)
+collrun_add_test(check_gpu_test SOURCES gpu_test.cpp memory_order_gpu_test.cpp LIBRARIES check_report LABELS gpu WHOLE)

@@ -41,7 +41,7 @@ std::vector<CatalogueEntry> entries_for_a_cpu() {
 INSTANTIATE_TEST_SUITE_P(Cpu, FaultyPlugin, testing::ValuesIn(entries_for_a_cpu()),
                          [](const auto& test) { return test.param.plugin; });
 
-TEST(Catalogue, has_43_faults) { EXPECT_EQ(catalogue().size(), 43U); }
+TEST(Catalogue, has_51_faults) { EXPECT_EQ(catalogue().size(), 51U); }
 
 TEST(FurtherFaults, are_caught_in_their_trials) {
   const std::map<std::string, std::string> trials{{"shares_state_between_instances", "life-cycle"},

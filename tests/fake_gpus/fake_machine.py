@@ -16,6 +16,13 @@ NCCL_VERSIONS = ("2.19.3", "2.27.7", "2.28.9", "2.29.7", "2.32.7")
 MAIN_JOB = "collrun --plugin libar_multimem.so"
 QUICK = "--sizes 4M --validate-only"
 
+PAIRED_EVENTS = {
+    "handle_opened": "handle_released",
+    "bound": "unbound",
+    "window": "window_dropped",
+    "module_loaded": "module_unloaded",
+}
+
 Event = dict[str, str]
 
 
@@ -47,7 +54,7 @@ class FakeMachine(Running):
         self.assertEqual({line for line in self.lines if line.startswith("violation")}, set(), finished)
         self.assert_ends(finished, status)
         if status == 0:
-            for made, freed in ("handle_opened", "handle_released"), ("bound", "unbound"), ("window", "window_dropped"):
+            for made, freed in PAIRED_EVENTS.items():
                 self.assertEqual(len(self.events(made)), len(self.events(freed)), made)
         return finished
 

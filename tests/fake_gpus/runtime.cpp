@@ -7,17 +7,14 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <span>
+#include <utility>
 
-#include "fake_gpus/machine.hpp"
+#include "fake_gpus/launches.hpp"
 
 // NOLINTBEGIN(readability-*,bugprone-reserved-identifier): the names are CUDA's
 namespace collrun::fake {
 namespace {
-
-/// A stream or an event.
-struct OnGpu {
-  int gpu = current_gpu();
-};
 
 template <class Handle>
 cudaError_t make_on_gpu(Handle* handle) {
@@ -32,9 +29,9 @@ cudaError_t free_on_gpu(void* handle) {
 }
 
 /// Filled while libraries load.
-std::map<const void*, std::string>& kernel_names() {
-  static std::map<const void*, std::string> names;
-  return names;
+std::map<const void*, Kernel>& registered_kernels() {
+  static std::map<const void*, Kernel> kernels;
+  return kernels;
 }
 
 thread_local cudaLaunchConfig_t pending_launch;
@@ -63,9 +60,27 @@ std::string describe_pointers(const kernels::PeerTable& table, int ranks, const 
   return object ? gpus + ",multicast" : gpus;
 }
 
-cudaError_t log_launch(const void* kernel, dim3 grid, void** arguments, cudaStream_t stream) {
+/// The one kernel that is run. The runner finds out with it which pages are the same memory.
+void move_words(void** arguments) {
+  auto* const* addresses = *static_cast<std::uint64_t* const**>(arguments[0]);
+  auto* words = *static_cast<std::uint64_t**>(arguments[1]);
+  for (std::uint64_t at = 0; at < *static_cast<std::uint64_t*>(arguments[2]); ++at) {
+    *static_cast<bool*>(arguments[3]) ? *addresses[at] = words[at] : words[at] = *addresses[at];
+  }
+}
+
+cudaError_t log_launch(const void* handle, dim3 grid, dim3 block, void** arguments, cudaStream_t stream,
+                       bool is_dependent = false) {
   use_stream(stream);
-  const std::string& name = kernel_names().at(kernel);
+  const Kernel& kernel = registered_kernels().at(handle);
+  const std::string& name = kernel.name;
+  if (OnGpu* graph = stream != nullptr ? reinterpret_cast<OnGpu*>(stream)->captured_in : nullptr) {
+    graph->nodes.push_back({&kernel, grid.x, block.x, is_dependent});
+  } else if (name.find("move_words") != std::string::npos) {
+    move_words(arguments);
+  } else if (name.find("runner") == std::string::npos) {
+    while (setting("STUCK_PLUGIN", 0) != 0) pause();
+  }
   std::string facts = fmt::format("gpu={} kernel={} blocks={}", current_gpu(), name, grid.x);
   // The mangled names of the two kernels that take these arguments.
   if (name.find("MultimemAllreduce") != std::string::npos || name.find("7TwoShotI") != std::string::npos) {
@@ -98,13 +113,16 @@ void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 char __cudaInitModule(void**) { return 1; }
 void __cudaRegisterVar() {}
-void __cudaRegisterFunction(void**, const char* kernel, char*, const char* name) { kernel_names()[kernel] = name; }
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3, size_t, void* stream) {
-  pending_launch = {.gridDim = grid, .stream = static_cast<cudaStream_t>(stream)};
+void __cudaRegisterFunction(void**, const char* kernel, char*, const char* name) {
+  registered_kernels()[kernel] = {name};
+}
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t, void* stream) {
+  pending_launch = {.gridDim = grid, .blockDim = block, .stream = static_cast<cudaStream_t>(stream)};
   return 0;
 }
-cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3*, size_t*, void* stream) {
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t*, void* stream) {
   *grid = pending_launch.gridDim;
+  *block = pending_launch.blockDim;
   *static_cast<cudaStream_t*>(stream) = pending_launch.stream;
   return cudaSuccess;
 }
@@ -112,16 +130,21 @@ cudaError_t __cudaGetKernel(const void** handle, const void* kernel) {
   *handle = kernel;
   return cudaSuccess;
 }
-cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3, void** arguments, size_t, cudaStream_t stream) {
-  return log_launch(kernel, grid, arguments, stream);
+cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t,
+                               cudaStream_t stream) {
+  return log_launch(kernel, grid, block, arguments, stream);
 }
 }
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3, void** arguments, size_t, cudaStream_t stream) {
-  return log_launch(kernel, grid, arguments, stream);
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t, cudaStream_t stream) {
+  return log_launch(kernel, grid, block, arguments, stream);
 }
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel, void** arguments) {
-  return log_launch(kernel, config->gridDim, arguments, config->stream);
+  const bool is_dependent = std::ranges::any_of(std::span(config->attrs, config->numAttrs), [](const auto& attribute) {
+    return attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization &&
+           attribute.val.programmaticStreamSerializationAllowed != 0;
+  });
+  return log_launch(kernel, config->gridDim, config->blockDim, arguments, config->stream, is_dependent);
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) { return cudaSuccess; }
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) {
@@ -211,6 +234,8 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) { return m
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return free_on_gpu(stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   use_stream(stream);
+  require(stream == nullptr || reinterpret_cast<OnGpu*>(stream)->captured_in == nullptr,
+          "no one waits for a stream that is being captured");
   return cudaSuccess;
 }
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return make_on_gpu(event); }
@@ -227,8 +252,16 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) 
 }
 
 // A graph is a stream's launches, which were logged when they were captured.
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) { return cudaStreamSynchronize(stream); }
-cudaError_t cudaStreamEndCapture(cudaStream_t, cudaGraph_t* graph) { return make_on_gpu(graph); }
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
+  use_stream(stream);
+  OnGpu*& graph = reinterpret_cast<OnGpu*>(stream)->captured_in;
+  require(graph == nullptr, "captures do not nest");
+  return make_on_gpu(&graph);
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  *graph = reinterpret_cast<cudaGraph_t>(std::exchange(reinterpret_cast<OnGpu*>(stream)->captured_in, nullptr));
+  return cudaSuccess;
+}
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t, unsigned long long) {
   return make_on_gpu(executable);
 }

@@ -10,6 +10,7 @@ target_compile_options(faulty_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fn
 if(COLLRUN_HAS_CUDA)
   target_sources(faulty_kernels PRIVATE launch.cu)
   target_link_libraries(faulty_kernels PUBLIC CUDA::cudart_static)
+  collrun_keep_ptx(faulty_kernels)
 endif()
 
 add_custom_target(faulty_plugins)
@@ -33,3 +34,5 @@ add_faulty_plugin(sound_quantising 101)
 add_faulty_plugin(clears_flags_after_create 102)
 add_faulty_plugin(shares_state_between_instances 103)
 add_faulty_plugin(truncates 104)
+add_faulty_plugin(sound_flags 105)
+add_faulty_plugin(sound_multimem 106)

@@ -18,6 +18,9 @@ constexpr std::uint64_t picky_multiple = 7168;
 Fault the_fault() { return static_cast<Fault>(chosen_fault); }
 bool is_one_of(std::initializer_list<Fault> faults) { return std::ranges::count(faults, the_fault()) > 0; }
 
+bool is_staged(Kernel kernel) { return kernel == Kernel::one_shot || kernel == Kernel::gpu_one_shot; }
+bool uses_multicast() { return is_one_of({Fault::ordinary_store_to_multicast, Fault::sound_multimem}); }
+
 bool is_on_named_path(const collrun_shape& shape) {
   return shape.count * shape.element_bytes >= 69'000 && shape.count * shape.element_bytes < 74'000;
 }
@@ -50,7 +53,8 @@ class Plain {
     if (setup.options.has("hidden")) hidden_ = static_cast<std::uint64_t>(setup.options.integer("hidden"));
     work_.rank = setup.team.rank;
     work_.ranks = setup.team.size;
-    work_.slot_bytes = work_.kernel == Kernel::one_shot ? setup.max_bytes : 0;
+    work_.slot_bytes = is_staged(work_.kernel) ? setup.max_bytes : 0;
+    work_.blocks = work_.has(Fault::grid_too_large) ? 8192 : max_blocks;
     work_.watch = {.abort = setup.team.abort_word,
                    .record = reinterpret_cast<kernels::WaitRecord*>(setup.team.wait_record),
                    .spins = kernels::spins_for(setup.team.ranks_per_device, setup.team.processor_count) / 10};
@@ -59,7 +63,8 @@ class Plain {
     if (work_.has(Fault::other_stream)) own_stream_ = create_stream();
 #endif
     const collrun_allocation& scratch = setup.host.allocate_scratch(
-        max_blocks * sizeof(BlockState) + 2 * work_.slot_bytes * static_cast<unsigned>(work_.ranks));
+        work_.blocks * sizeof(BlockState) + 2 * work_.slot_bytes * static_cast<unsigned>(work_.ranks));
+    if (uses_multicast()) work_.multicast_scratch = static_cast<std::byte*>(scratch.multicast);
     for (int peer = 0; peer < work_.ranks; ++peer) work_.scratch[peer] = static_cast<std::byte*>(scratch.peers[peer]);
     if (work_.has(Fault::clears_flags_after_create)) std::memset(scratch.local, 0, max_blocks * sizeof(BlockState));
     if (work_.has(Fault::picky) && newest != nullptr) throw Error(COLLRUN_ERROR, "a rank got a second instance");
@@ -193,14 +198,14 @@ class Grouping : public Plain {
 };
 
 void add(Plugin& plugin, const char* name, const char* collective, Kernel kernel) {
-  const bool is_staged = kernel == Kernel::one_shot;
   Description description{.name = name,
                           .collective = collective,
-                          .needs = is_staged ? COLLRUN_NEEDS_PEER_SCRATCH : COLLRUN_NEEDS_PEER_POINTERS,
+                          .needs = is_staged(kernel) ? COLLRUN_NEEDS_PEER_SCRATCH : COLLRUN_NEEDS_PEER_POINTERS,
                           .promises = COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE |
                                       COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS | COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN,
-                          .max_bytes = is_staged ? 2U << 20U : 0,
+                          .max_bytes = is_staged(kernel) ? 2U << 20U : 0,
                           .variant = static_cast<std::int64_t>(kernel)};
+  if (uses_multicast()) description.needs |= COLLRUN_NEEDS_MULTICAST;
   if (is_lossy(the_fault())) {
     description.error_bound = 1.0 / 250;
   } else {
@@ -222,20 +227,25 @@ void add(Plugin& plugin, const char* name, const char* collective, Kernel kernel
     description.device = device;
     has_groups ? plugin.add<Grouping>(description) : plugin.add<Plain>(description);
   };
-  if (!is_one_of({Fault::epoch_is_an_argument, Fault::other_stream, Fault::reads_before_wait}))
-    add_on(COLLRUN_DEVICE_CPU);
-  if (COLLRUN_HAS_CUDA && the_fault() <= Fault::quantising) add_on(COLLRUN_DEVICE_CUDA);
+  const bool needs_gpu = kernel == Kernel::gpu_one_shot ||
+                         is_one_of({Fault::epoch_is_an_argument, Fault::other_stream, Fault::reads_before_wait});
+  if (!needs_gpu) add_on(COLLRUN_DEVICE_CPU);
+  if (COLLRUN_HAS_CUDA && (needs_gpu || the_fault() <= Fault::quantising)) add_on(COLLRUN_DEVICE_CUDA);
 }
 
 void add_algorithms(Plugin& plugin) {
+  if ((the_fault() >= Fault::relaxed_flag && the_fault() <= Fault::grid_too_large) ||
+      the_fault() >= Fault::sound_flags) {
+    return add(plugin, "one_shot", COLLRUN_ALLREDUCE, Kernel::gpu_one_shot);
+  }
   const bool all = the_fault() == Fault::none;
-  const bool is_staged = is_one_of({Fault::one_scratch_buffer, Fault::own_fold_order, Fault::reads_before_wait,
-                                    Fault::negative_zero_is_flag, Fault::lossy_scale_overflows, Fault::picky,
-                                    Fault::quantising, Fault::clears_flags_after_create});
+  const bool is_one_shot = is_one_of({Fault::one_scratch_buffer, Fault::own_fold_order, Fault::reads_before_wait,
+                                      Fault::negative_zero_is_flag, Fault::lossy_scale_overflows, Fault::picky,
+                                      Fault::quantising, Fault::clears_flags_after_create});
   const bool is_reduce = the_fault() == Fault::writes_to_non_root;
   const bool is_alltoallv = the_fault() == Fault::hangs_on_zero_count;
-  if (!is_staged && !is_reduce && !is_alltoallv) add(plugin, "two_shot", COLLRUN_ALLREDUCE, Kernel::two_shot);
-  if (all || is_staged) add(plugin, "one_shot", COLLRUN_ALLREDUCE, Kernel::one_shot);
+  if (!is_one_shot && !is_reduce && !is_alltoallv) add(plugin, "two_shot", COLLRUN_ALLREDUCE, Kernel::two_shot);
+  if (all || is_one_shot) add(plugin, "one_shot", COLLRUN_ALLREDUCE, Kernel::one_shot);
   if (all || is_reduce) add(plugin, "two_shot", COLLRUN_REDUCE, Kernel::two_shot);
   if (all || is_alltoallv) add(plugin, "pull", COLLRUN_ALLTOALLV, Kernel::alltoallv);
 }

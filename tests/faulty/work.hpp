@@ -57,6 +57,15 @@ enum class Fault : std::uint8_t {
   named_path_wrong,
   lossy_scale_overflows,
   stale_after_a_gap,
+  // These are in gpu_one_shot.hpp.
+  relaxed_flag,
+  gpu_scope_flag,
+  gpu_scope_fence,
+  no_sync_before_signal,
+  noncoherent_load,
+  block_0_counts_for_all,
+  ordinary_store_to_multicast,
+  grid_too_large,
   // These are no faults, and `check` must not accuse them.
   picky = 100,
   quantising,
@@ -64,12 +73,15 @@ enum class Fault : std::uint8_t {
   clears_flags_after_create,
   shares_state_between_instances,
   truncates,
+  // The two sound forms of gpu_one_shot.hpp.
+  sound_flags,
+  sound_multimem,
 };
-static_assert(static_cast<int>(Fault::stale_after_a_gap) == 43);
+static_assert(static_cast<int>(Fault::grid_too_large) == 51);
 
 constexpr bool is_lossy(Fault fault) { return fault == Fault::quantising || fault == Fault::lossy_scale_overflows; }
 
-enum class Kernel : std::uint8_t { two_shot, one_shot, alltoallv };
+enum class Kernel : std::uint8_t { two_shot, one_shot, alltoallv, gpu_one_shot };
 
 inline constexpr int max_team = 16;
 inline constexpr int max_blocks = 4;
@@ -90,6 +102,8 @@ struct Work {
   std::byte* send[max_team];
   std::byte* receive[max_team];
   std::byte* scratch[max_team];
+  std::byte* multicast_scratch;
+  unsigned blocks;  ///< On a GPU.
   std::uint64_t slot_bytes;
   bool drops_tail;
   std::uint32_t launches;  ///< Before this one, as the host counts them.

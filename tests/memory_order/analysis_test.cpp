@@ -260,7 +260,7 @@ TEST(Multicast, another_proxy_needs_its_fence_within_a_kernel) {
 
 TEST(Multicast, its_addresses_and_its_instructions_go_only_together) {
   Script script;
-  script.trace.regions = {{"the multicast range", {data, 256}, true}};
+  script.trace.regions = {{"the multicast range", {data, 256}, Use::multicast}};
   script.run(sender, "st.global.u32", data + 8);
   EXPECT_TRUE(contains(script.first_finding(), "ordinary access to a multicast address, at byte 8 of the multicast"));
   script.run(sender, "multimem.st.f32", flag, -1);
@@ -320,7 +320,7 @@ TEST(IncompleteTrace, gives_the_reason_and_no_finding) {
       "the kernel runs cp.async.bulk.tensor.2d.global.shared::cta.bulk_group at test.cu:7, which is not modelled");
   Script full = faulty();
   full.trace.lost_events = 5;
-  EXPECT_EQ(full.problems(), "the log was full after 9 events, and 5 more came");
+  EXPECT_EQ(full.problems(), "the log was full, with 5 events too many");
   Script spoiled = faulty();
   spoiled.trace.events.back().rank = 9;
   EXPECT_TRUE(contains(spoiled.problems(), "fits no kernel"));

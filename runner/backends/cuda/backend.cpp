@@ -51,6 +51,9 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<FaultInjector> make_fault_injector(Device& device) const override {
     return make_cuda_fault_injector(device);
   }
+  [[nodiscard]] std::unique_ptr<KernelDriver> make_kernel_driver(Device& device) const override {
+    return make_cuda_kernel_driver(device);
+  }
 
   [[nodiscard]] std::uint64_t calls_per_sample(std::uint64_t bytes, bool in_graph) const override {
     // On a stream they wait behind the gate. So many fit the launch queue, unless each is dozens of launches.

@@ -53,4 +53,10 @@ struct DriverError {
   }
 };
 
+/// `doing` completes "CUDA failed while ...".
+inline void check_driver(CUresult result, std::string_view doing) {
+  if (result == CUDA_SUCCESS) return;
+  fail(Exit::cuda, "CUDA failed while {}: {}.", doing, DriverError{result, {"the driver"}}.text());
+}
+
 }  // namespace collrun::runner

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/fault_injector.hpp"
+#include "backends/kernel_driver.hpp"
 #include "ranks/allocation.hpp"
 #include "verify/buffer_checker.hpp"
 
@@ -19,5 +20,9 @@ DeviceMemoryOffer share_gpu_memory(Processes& all, const PeerGroupPlan& plan);
 std::unique_ptr<Device> make_cuda_device(int index, Stream stream);
 std::unique_ptr<BufferChecker> make_cuda_checker(Device& device);
 std::unique_ptr<FaultInjector> make_cuda_fault_injector(Device& device);
+std::unique_ptr<KernelDriver> make_cuda_kernel_driver(Device& device);
+
+/// As KernelDriver::capture.
+std::vector<CapturedStep> capture_steps(void* stream, const std::function<void()>& queue);
 
 }  // namespace collrun::runner

@@ -22,10 +22,7 @@ bool is_word_letter(char letter) {
          letter == '$' || letter == '%';
 }
 
-std::string_view stripped(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
+std::string_view stripped(std::string_view text) { return trim(text, blanks); }
 
 /// The place of the quote that ends the string which starts at `quote`, or the text's size.
 std::size_t end_of_string(std::string_view text, std::size_t quote) {

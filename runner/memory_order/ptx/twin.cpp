@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "base/lists.hpp"
@@ -136,7 +137,12 @@ class FunctionRewriter {
     if (access.follows_instruction()) log(access, site, 0);
     add("add.u32 %collrun_peer, %collrun_peer, 1;\nbra $collrun_next{0};\n$collrun_last{0}:\n{1}", site, loop.after);
     add("setp.ne.u32 %collrun_is, %collrun_peer, 0;\n@%collrun_is bra $collrun_end{};\n", site);
-    options_.logs ? log(probes.back(), site + 1, 1) : add("trap;\n");
+    log(probes.back(), site + 1, 1);
+    if (options_.has_multicast) {
+      add("{};\n", redirected(instruction.text));
+    } else if (!options_.logs) {
+      add("trap;\n");
+    }
   }
 
   /// The fences keep a store behind its event, and a strong load ahead of its own.
@@ -169,7 +175,21 @@ class FunctionRewriter {
   std::set<std::string_view> steering_;
 };
 
+/// The directives after the parameters bound the registers, and would overrule any limit given to the assembler.
+std::string with_register_limit(std::string_view head, std::uint32_t registers) {
+  static const std::regex bounds(R"(\.(maxntid|minnctapersm|maxnreg)\s{1,9}[0-9]{1,9}(,\s{0,9}[0-9]{1,9}){0,2})");
+  const std::size_t directives = head.rfind(')') + 1;
+  return fmt::format("{}{}\n.maxnreg {}", head.substr(0, directives),
+                     std::regex_replace(std::string(head.substr(directives)), bounds, ""), registers);
+}
+
 }  // namespace
+
+std::uint32_t registers_to_fit(std::uint32_t blocks, std::uint32_t threads) {
+  // An SM has four files of 16,384 registers. A warp lies in one, and takes them in steps of 8 for each thread.
+  const std::uint32_t warps_per_file = std::max((blocks * ((threads + 31) / 32) + 3) / 4, 1U);
+  return std::min(16'384 / (32 * warps_per_file) / 8 * 8, 255U);
+}
 
 std::vector<const Declaration*> needed_by(const Module& module, const std::vector<std::string_view>& kernels) {
   for (const std::string_view name : kernels) {
@@ -196,7 +216,10 @@ std::vector<const Declaration*> needed_by(const Module& module, const std::vecto
 Twin make_twin(const Module& module, const std::vector<std::string_view>& kernels, const TwinOptions& options) {
   Twin twin{twin_preamble(module)};
   for (const Declaration* declaration : needed_by(module, kernels)) {
-    twin.ptx.append(declaration->head).append(declaration->body.empty() ? ";\n" : "\n");
+    const bool is_limited =
+        options.max_registers != 0 && declaration->kind == Declaration::Kind::kernel && !declaration->body.empty();
+    twin.ptx += is_limited ? with_register_limit(declaration->head, options.max_registers) : declaration->head;
+    twin.ptx += declaration->body.empty() ? ";\n" : "\n";
     if (!declaration->body.empty()) FunctionRewriter(module, *declaration, options, twin).write();
   }
   return twin;

@@ -36,6 +36,9 @@ struct Stall {
 struct TwinOptions {
   bool logs = true;  ///< Without a log, a multimem instruction with a bad address traps.
   bool spans_gpus = false;
+  /// The GPU has multicast, so an address that the table lacks may be the plugin's own, and gets the real instruction.
+  bool has_multicast = false;
+  std::uint32_t max_registers = 0;  ///< Of a thread, in place of the kernel's own bounds. With 0 those stay.
   std::optional<Stall> stall;
   /// The addresses of the original's variables in global memory. The twin uses its own copy of any other.
   std::map<std::string, std::uint64_t, std::less<>> variables;
@@ -45,6 +48,9 @@ struct Twin {
   std::string ptx;
   std::vector<Site> sites;  ///< They are the same with any options.
 };
+
+/// The most registers for a thread with which that many blocks fit on one SM.
+std::uint32_t registers_to_fit(std::uint32_t blocks, std::uint32_t threads);
 
 /// The kernels, with the functions and variables that they use, in the module's order.
 std::vector<const Declaration*> needed_by(const Module& module, const std::vector<std::string_view>& kernels);

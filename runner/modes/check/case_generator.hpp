@@ -76,6 +76,11 @@ class CaseGenerator {
   /// The counts on both sides of each change of the path that `supports` names, up to that size. A sample, if many.
   [[nodiscard]] Counts path_edges(const CallSpec& kind, std::uint64_t largest_bytes) const;
 
+  /// As `supports` names it.
+  [[nodiscard]] std::string path_at(const CallSpec& kind, std::uint64_t count) const {
+    return support_for(compose(kind, {.count = count})).text;
+  }
+
   /// Adds the call to the plan, unless it is there or the user has ruled it out. Where the algorithm declines the
   /// count, the call gets a near one that it takes.
   void add(const CallSpec& kind, const CaseRequest& request);

@@ -33,7 +33,8 @@ class CheckMode final : public Mode {
       show_progress(fmt::format("{}, {}: {}", counted(static_cast<std::uint64_t>(attempt->ranks), "rank"),
                                 attempt->algorithm, attempt->trial));
     }
-    if (std::holds_alternative<FailureShrunk>(*typed)) print_current_failure();
+    if (const auto* shrunk = std::get_if<FailureShrunk>(&*typed); shrunk != nullptr && shrunk->is_final)
+      print_current_failure();
   }
 
   Recovery recover(const Outcome& outcome, bool can_resume) override {

@@ -15,6 +15,7 @@ struct CheckPlan {
   std::optional<int> processes;  ///< From --processes.
   bool can_start_processes = false;
   bool thorough = false;
+  bool strict = false;        ///< The warnings of memory-order fail it.
   double trial_seconds = 0;   ///< For one trial at one rank count with one seed.
   std::uint64_t repeats = 1;  ///< Each has the next seed.
 };

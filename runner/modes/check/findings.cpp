@@ -25,11 +25,12 @@ void Findings::take(const AlgorithmsListed& listed) {
 
 void Findings::take(const AttemptBegan& attempt) {
   activity_ = Activity::attempt;
+  if (attempt.algorithm != attempt_.algorithm || attempt.ranks != attempt_.ranks) cause_of_hang_.clear();
   attempt_ = attempt;
 }
 
 void Findings::take(const FailureShrunk& shrunk) {
-  activity_ = Activity::none;
+  if (shrunk.is_final) activity_ = Activity::none;
   current().text = shrunk.text;
   current().failed = shrunk.failed;
 }
@@ -37,12 +38,12 @@ void Findings::take(const FailureShrunk& shrunk) {
 void Findings::take(const AttemptEnded& ended) {
   Finding& finding = current();
   const Status status = ended.status;
-  const bool says_more = status == finding.status && !is_failure(status) &&
-                         (finding.text.empty() || ended.worst_error > finding.worst_error);
+  const bool says_more =
+      status == finding.status && !is_failure(status) && (finding.text.empty() || ended.weight > finding.weight);
   if (status > finding.status || says_more) {
     finding.status = status;
     finding.text = ended.text;
-    finding.worst_error = ended.worst_error;
+    finding.weight = ended.weight;
     finding.failed = ended.failed;
   }
   finding.calls += ended.calls;
@@ -67,6 +68,7 @@ bool Findings::charge_to_trial(const Failure& failure, bool crashed) {
     finding.status = failure.code() == Exit::timeout ? Status::hung : Status::crashed;
     finding.is_error = !crashed;
     finding.text = failure.what();
+    if (finding.status == Status::hung && !cause_of_hang_.empty()) finding.text = cause_of_hang_ + "\n" + finding.text;
     finding.failed = running_;
   }
   finding.ranks.insert(attempt_.ranks);

@@ -14,7 +14,7 @@ struct Finding {
   Status status = Status::not_tested;
   std::string text;       ///< What was wrong, why it was not tested, or a remark.
   bool is_error = false;  ///< With Status::crashed: the worker reported the failure, and did not die of it.
-  double worst_error = 0;
+  double weight = 0;
   RunningCase failed;
   std::uint64_t calls = 0;
   double seconds = 0;
@@ -69,6 +69,7 @@ class Findings : public Overview {
   void take(const SessionBegan& began) { add(began); }
   void take(RankCountFinished /*record*/) { ++finished_rank_counts; }
   void take(const RunningCase& running) { running_ = running; }
+  void take(const HangForeseen& foreseen) { cause_of_hang_ = foreseen.cause; }
   void take(const AlgorithmsListed& listed);
   void take(const AttemptBegan& attempt);
   void take(const AttemptEnded& ended);
@@ -77,6 +78,7 @@ class Findings : public Overview {
   Activity activity_ = Activity::none;
   AttemptBegan attempt_;
   RunningCase running_;
+  std::string cause_of_hang_;
 };
 
 /// The case, what happened, and the command that repeats it.

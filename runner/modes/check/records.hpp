@@ -10,6 +10,7 @@
 #include "results/overview.hpp"
 #include "spec/call.hpp"
 #include "supervise/supervisor.hpp"
+#include "twins/held_warp.hpp"
 
 namespace collrun::runner {
 
@@ -64,10 +65,12 @@ struct TrialResult {
   double seconds = 0;                   ///< Equal in all processes.
   std::string text;                     ///< What was wrong, why it was not tested, or a remark.
   std::string diagnosis;                ///< The part of that which says what the wrong values are.
-  double worst_error = 0;               ///< As a share of its bound. Of two remarks, that with the larger is kept.
+  double weight = 0;                    ///< Of two remarks the heavier is kept: the larger error, or the more warnings.
   std::optional<CallSpec> failed_call;  ///< The call that was wrong.
   std::vector<CallSpec> earlier_calls;  ///< A few others that came just before that one or with it, the latest first.
   const Variant* variant = nullptr;     ///< The options that it was wrong with.
+  bool is_out_of_time = false;          ///< That is why it is incomplete.
+  std::optional<HeldWarp> to_hold;      ///< The warp whose delay should turn a finding into a wrong result.
   Coverage coverage;
 };
 
@@ -110,21 +113,28 @@ COLLRUN_FIELDS(RunningCase, name, command)
 struct AttemptEnded {
   Status status = Status::passed;
   std::string text;
-  double worst_error = 0;
+  double weight = 0;
   std::uint64_t calls = 0;
   double seconds = 0;
   RunningCase failed;
   Coverage coverage;
 };
-COLLRUN_FIELDS(AttemptEnded, status, text, worst_error, calls, seconds, failed, coverage)
+COLLRUN_FIELDS(AttemptEnded, status, text, weight, calls, seconds, failed, coverage)
+
+/// What the report is to say if the algorithm of the latest attempt hangs at this rank count. It may be nothing.
+struct HangForeseen {
+  std::string cause;
+};
+COLLRUN_FIELDS(HangForeseen, cause)
 
 struct FailureShrunk {
   std::string text;
   RunningCase failed;
+  bool is_final = true;  ///< Otherwise one more run is to show the failure's effect, which may be a hang.
 };
-COLLRUN_FIELDS(FailureShrunk, text, failed)
+COLLRUN_FIELDS(FailureShrunk, text, failed, is_final)
 
 using CheckRecord = std::variant<RoundsPlanned, SessionBegan, AlgorithmsListed, RankCountFinished, AttemptBegan,
-                                 RunningCase, AttemptEnded, FailureShrunk>;
+                                 RunningCase, HangForeseen, AttemptEnded, FailureShrunk>;
 
 }  // namespace collrun::runner

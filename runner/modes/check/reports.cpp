@@ -45,6 +45,16 @@ std::string coverage_line(const CheckedAlgorithm& algorithm) {
       counted(all.declined, "case"));
 }
 
+/// What a trial that did not fail has to say beyond its row, such as the warnings of memory-order.
+std::string long_remarks(const CheckedAlgorithm& algorithm) {
+  std::string text;
+  for (const Finding& finding : algorithm.findings) {
+    if (is_failure(finding.status) || finding.text.find('\n') == std::string::npos) continue;
+    text += fmt::format("  {}: {}\n", finding.trial, replace_all(printable_lines(finding.text), "\n", "\n    "));
+  }
+  return text;
+}
+
 std::string totals_line(const Findings& findings) {
   std::vector<std::string> parts;
   for (const std::string_view status : {"passed", "wrong", "hung", "crashed", "error", "incomplete", "not tested"}) {
@@ -109,7 +119,7 @@ std::string check_console(const Findings& findings) {
   for (const CheckedAlgorithm& algorithm : findings.algorithms) {
     Table table({{{}, 14, Align::left}, {{}, 15, Align::left}, {{}, 0, Align::left}});
     for (const Finding& finding : algorithm.findings) table.add_row(trial_row(finding));
-    text += "\n" + algorithm.name + "\n" + table.text() + coverage_line(algorithm);
+    text += "\n" + algorithm.name + "\n" + table.text() + coverage_line(algorithm) + long_remarks(algorithm);
   }
   return text + findings.skips.text("Skipped, at some or all rank counts:") + "\n" + totals_line(findings);
 }

@@ -21,6 +21,8 @@ struct Trial {
   bool is_lined_up = false;
   /// It runs once more for each candidate of each option.
   bool varies_options = false;
+  /// It can name the cause of a wrong result, so it also gets the calls that another trial has found wrong.
+  bool runs_known_faults = false;
 };
 
 extern const Trial sizes_trial;
@@ -39,13 +41,14 @@ extern const Trial promises_trial;
 extern const Trial repeat_trial;
 extern const Trial groups_trial;
 extern const Trial options_trial;
+extern const Trial memory_order_trial;
 
 inline std::span<const Trial* const> all_trials() {
   static constexpr const Trial* table[]{
-      &sizes_trial,       &alignment_trial,  &placement_trial,    &late_rank_trial,
-      &paused_rank_trial, &eager_rank_trial, &back_to_back_trial, &replay_trial,
-      &endurance_trial,   &life_cycle_trial, &rounding_trial,     &special_values_trial,
-      &promises_trial,    &repeat_trial,     &groups_trial,       &options_trial};
+      &sizes_trial,      &alignment_trial,      &placement_trial, &late_rank_trial, &paused_rank_trial,
+      &eager_rank_trial, &back_to_back_trial,   &replay_trial,    &endurance_trial, &life_cycle_trial,
+      &rounding_trial,   &special_values_trial, &promises_trial,  &repeat_trial,    &groups_trial,
+      &options_trial,    &memory_order_trial};
   return table;
 }
 

@@ -1,38 +1,19 @@
 #include "modes/check/trial_context.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
 
 #include "base/clock.hpp"
 #include "base/lists.hpp"
+#include "supervise/extra_time.hpp"
 
 namespace collrun::runner {
-namespace {
-
-/// While it lives, the step has this much time on top of -T: filling gigabytes is slow, and no hang.
-class ExtraTime {
- public:
-  ExtraTime(Watchdog& watchdog, double seconds)
-      : thread_([&watchdog, end = steady_seconds() + seconds](const std::stop_token& stop) {
-          std::mutex mutex;
-          std::unique_lock lock(mutex);
-          std::condition_variable_any never;
-          while (!stop.stop_requested() && steady_seconds() < end) {
-            watchdog.beat();
-            never.wait_for(lock, stop, std::chrono::milliseconds(50), [] { return false; });
-          }
-        }) {}
-
- private:
-  std::jthread thread_;
-};
-
-}  // namespace
 
 bool input_ends_at_unmapped_page(const CallSpec& call, const DeviceKind& device) {
-  if (!device.has_host_memory || call.in_place) return false;
+  return device.has_host_memory && input_ends_at_page(call);
+}
+
+bool input_ends_at_page(const CallSpec& call) {
+  if (call.in_place) return false;
   const std::uint64_t count = call.collective->layout(call, 0).send_count;
   if (count == 0 || (call.send_offset + count) * call.element_bytes() % allocation_alignment != 0) return false;
   for (int rank = 1; call.collective->has_traffic && rank < call.ranks; ++rank) {
@@ -50,8 +31,12 @@ std::pair<std::span<std::byte>, std::span<std::byte>> PlannedCall::buffers() {
   return {send.size() > receive.size() ? send : receive, {}};
 }
 
-TrialContext::TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultInjector& injector)
-    : setup_(setup), buffers_(buffers), injector_(injector), next_number_(setup.first_call_number) {
+TrialContext::TrialContext(const TrialSetup& setup, RankBuffers& buffers, const RankTools& tools)
+    : setup_(setup),
+      buffers_(buffers),
+      injector_(*tools.injector),
+      twins_(tools.twins.get()),
+      next_number_(setup.first_call_number) {
   for (const CallSpec& call : setup.plan) calls_.emplace_back(buffers, call, algorithm(), setup.seed);
 }
 
@@ -61,7 +46,15 @@ TrialResult TrialContext::run(const std::function<void(TrialContext&)>& trial) {
   if (const std::optional<std::string>& reason = instance->declined_everywhere()) {
     result = {.status = Status::not_tested, .text = *reason};
   } else {
-    trial(*this);
+    try {
+      trial(*this);
+    } catch (const NoTwin& refusal) {
+      static_cast<void>(were_right());
+      if (result.status == Status::passed) {
+        result.status = refusal.is_unmodelled ? Status::incomplete : Status::not_tested;
+        result.text = refusal.what();
+      }
+    }
   }
   announce(nullptr);
   RankInstance::destroy(instance);
@@ -137,6 +130,10 @@ void TrialContext::set_unmapped_after_input(PlannedCall& call, bool is_unmapped)
 
 bool TrialContext::is_right_when_lined_up(PlannedCall& call) {
   check_synchronized(call);
+  return were_right();
+}
+
+bool TrialContext::were_right() {
   unjudged_.clear();
   return gather_tallies(buffers_).empty();
 }
@@ -174,8 +171,10 @@ bool TrialContext::passes(const std::string& circumstance) {
 
 bool TrialContext::passes_in_time(const std::string& circumstance) {
   if (!passes(circumstance)) return false;
-  const std::vector<std::uint8_t> late = rank().all_gather<std::uint8_t>(steady_seconds() > setup_.deadline);
-  if (std::count(late.begin(), late.end(), 1) > 0) result.status = Status::incomplete;
+  const double deadline = setup_.deadline + loading_seconds() - earlier_loading_seconds_;
+  const std::vector<std::uint8_t> late = rank().all_gather<std::uint8_t>(steady_seconds() > deadline);
+  result.is_out_of_time = std::count(late.begin(), late.end(), 1) > 0;
+  if (result.is_out_of_time) result.status = Status::incomplete;
   return result.status == Status::passed;
 }
 

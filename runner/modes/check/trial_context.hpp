@@ -9,6 +9,7 @@
 #include "modes/check/case_generator.hpp"
 #include "modes/check/records.hpp"
 #include "session/pool.hpp"
+#include "twins/rank_twins.hpp"
 #include "verify/mismatch_report.hpp"
 #include "verify/repeated_call.hpp"
 
@@ -22,14 +23,25 @@ struct TrialSetup {
   std::uint64_t seed = 0;
   std::uint64_t first_call_number = 0;
   bool thorough = false;
-  double deadline = 0;  ///< By steady_seconds.
+  bool strict = false;
+  bool has_known_fault = false;  ///< An earlier trial has reported results that are wrong with the ranks lined up.
+  std::optional<HeldWarp> held;
+  double deadline = 0;  ///< By steady_seconds. The time that loading twins takes is added to it.
   /// Tells the supervisor what a crash or a hang would be charged to: that call, or with null the trial as a whole.
   /// While an instance is being created, and until its first launch, the step has the longer limit of a start-up.
   std::function<void(const CallSpec*, bool is_starting)> announce;
 };
 
-/// Whether the page after the call's input is unmapped while the ranks are lined up, so that a stray read faults.
+/// Whether on every rank the page after the call's input is none of its buffers'.
+bool input_ends_at_page(const CallSpec& call);
+/// Whether that page is also unmapped while the ranks are lined up, so that a stray read faults.
 bool input_ends_at_unmapped_page(const CallSpec& call, const DeviceKind& device);
+
+/// What one rank keeps from trial to trial.
+struct RankTools {
+  std::unique_ptr<FaultInjector> injector;
+  std::unique_ptr<RankTwins> twins;  ///< Null on the CPU.
+};
 
 class PlannedCall : public CheckedCall {
  public:
@@ -43,7 +55,7 @@ class PlannedCall : public CheckedCall {
 
 class TrialContext {
  public:
-  TrialContext(const TrialSetup& setup, RankBuffers& buffers, FaultInjector& injector);
+  TrialContext(const TrialSetup& setup, RankBuffers& buffers, const RankTools& tools);
 
   /// Collective. Creates the instance, runs the trial and destroys the instance.
   TrialResult run(const std::function<void(TrialContext&)>& trial);
@@ -56,6 +68,8 @@ class TrialContext {
   [[nodiscard]] World& world() const { return setup_.pool.world; }
   [[nodiscard]] bool has_streams() const { return world().device().has_streams; }
   [[nodiscard]] FaultInjector& injector() const { return injector_; }
+  /// On a GPU. A NoTwin ends the trial as not tested or incomplete.
+  [[nodiscard]] RankTwins& twins() const { return *twins_; }
   /// The plan's calls, in its order.
   std::deque<PlannedCall>& calls() { return calls_; }
   /// The next of a sequence that is equal on all ranks.
@@ -84,6 +98,8 @@ class TrialContext {
   void check_synchronized(PlannedCall& call);
   /// Does so, and only tells whether the result was right. The trial goes on.
   [[nodiscard]] bool is_right_when_lined_up(PlannedCall& call);
+  /// Only tells whether the calls since the last verdict were right.
+  [[nodiscard]] bool were_right();
   /// Checks every call so. A library connects in a shape's first launch, so this comes before any skew.
   [[nodiscard]] bool warm_up();
   /// One checked call, which one rank enters that much later than the rest.
@@ -104,12 +120,15 @@ class TrialContext {
     bool is_repeated = false;  ///< Its buffers may hold zeros and probes, which a diagnosis knows nothing of.
   };
 
+  [[nodiscard]] double loading_seconds() const { return twins_ != nullptr ? twins_->loading_seconds() : 0; }
   void set_unmapped_after_input(PlannedCall& call, bool is_unmapped);
   void explain(std::vector<Tally> tallies, const std::string& circumstance);
 
   const TrialSetup& setup_;
   RankBuffers& buffers_;
   FaultInjector& injector_;
+  RankTwins* twins_;
+  double earlier_loading_seconds_ = loading_seconds();
   std::deque<PlannedCall> calls_;
   std::vector<Entry> unjudged_;  // The last is the call before `next_number_`.
   const CallSpec* last_judged_ = nullptr;

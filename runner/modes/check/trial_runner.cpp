@@ -5,7 +5,7 @@
 
 #include "base/clock.hpp"
 #include "modes/check/option_variants.hpp"
-#include "modes/check/trial_context.hpp"
+#include "modes/check/residency.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -26,14 +26,19 @@ bool fit(std::uint64_t& size, std::uint64_t needed, std::uint64_t free_bytes) {
 TrialRunner::TrialRunner(Session& session, Announce announce)
     : pool_(session),
       announce_(std::move(announce)),
-      injectors_(static_cast<std::size_t>(session.world.team().process_size)) {
-  session.world.each_rank(
-      [&](Rank& rank) { injectors_[rank.slot()] = session.chosen.backend->make_fault_injector(*rank.device); });
+      tools_(static_cast<std::size_t>(session.world.team().process_size)) {
+  session.world.each_rank([&](Rank& rank) {
+    RankTools& tools = tools_[rank.slot()];
+    tools.injector = session.chosen.backend->make_fault_injector(*rank.device);
+    if (auto driver = session.chosen.backend->make_kernel_driver(*rank.device)) {
+      tools.twins = std::make_unique<RankTwins>(session.world, rank, std::move(driver));
+    }
+  });
 }
 
 TrialRunner::~TrialRunner() noexcept(false) {
   pool_.world.watchdog().step("freeing the buffers");
-  pool_.world.each_rank([&](const Rank& rank) { injectors_[rank.slot()].reset(); });
+  pool_.world.each_rank([&](const Rank& rank) { tools_[rank.slot()] = {}; });
 }
 
 void TrialRunner::make_room(const BufferSizes& needed) {
@@ -69,6 +74,16 @@ TrialResult TrialRunner::run(const Attempt& attempt, double seconds) {
   return total;
 }
 
+std::string TrialRunner::why_not_resident(const Attempt& attempt) {
+  if (pool_.world.ranks_per_gpu() == 1) return {};
+  announce_(attempt, nullptr, true);
+  CaseGenerator cases(pool_.session, *attempt.variant, attempt.calls, attempt.effort);
+  if (!cases.kinds().empty()) plan_grid_measurement(cases);
+  if (cases.plan().empty()) return {};
+  const TrialResult result = run_calls(attempt, cases.plan(), 0, measure_grids);
+  return result.status == Status::passed ? result.text : "";
+}
+
 TrialResult TrialRunner::run_variant(const Attempt& attempt, double deadline) {
   announce_(attempt, nullptr, true);
   CaseGenerator cases(pool_.session, *attempt.variant, attempt.calls, attempt.effort);
@@ -77,7 +92,9 @@ TrialResult TrialRunner::run_variant(const Attempt& attempt, double deadline) {
     return {.status = Status::not_tested,
             .text = cases.why_empty.empty() ? "the flags leave it no case" : cases.why_empty};
   }
-  const Calls calls = attempt.known_fault.empty() ? cases.plan() : without_known_fault(attempt, cases, deadline);
+  const Calls calls = attempt.known_fault.empty() || attempt.trial->runs_known_faults
+                          ? cases.plan()
+                          : without_known_fault(attempt, cases, deadline);
   TrialResult result{.status = Status::not_tested};
   if (!calls.empty()) result = run_calls(attempt, calls, deadline, attempt.trial->run);
   if (!is_failure(result.status) && calls.size() < cases.plan().size()) {
@@ -124,11 +141,14 @@ TrialResult TrialRunner::run_calls(const Attempt& attempt, const Calls& calls, d
       .seed = attempt.calls.seed,
       .first_call_number = (place + 1) << 24U,
       .thorough = attempt.effort.thorough,
+      .strict = attempt.strict,
+      .has_known_fault = !attempt.known_fault.empty(),
+      .held = attempt.held,
       .deadline = deadline,
       .announce = [&](const CallSpec* call, bool is_starting) { announce_(attempt, call, is_starting); }};
   TrialResult result;
   pool_.world.each_rank([&](const Rank& rank) {
-    TrialResult mine = TrialContext(setup, pool_.buffers_of(rank), *injectors_[rank.slot()]).run(body);
+    TrialResult mine = TrialContext(setup, pool_.buffers_of(rank), tools_[rank.slot()]).run(body);
     if (rank.thread == 0) result = std::move(mine);
   });
   return result;

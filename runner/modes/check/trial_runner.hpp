@@ -3,9 +3,8 @@
 
 #include <deque>
 
-#include "modes/check/case_generator.hpp"
 #include "modes/check/trial.hpp"
-#include "session/pool.hpp"
+#include "modes/check/trial_context.hpp"
 
 namespace collrun::runner {
 
@@ -18,6 +17,8 @@ struct Attempt {
   bool varies_options = false;
   /// The trial that has found calls which are wrong even with the ranks lined up. This attempt leaves those out.
   std::string known_fault;
+  bool strict = false;
+  std::optional<HeldWarp> held;  ///< For memory-order, to show a finding's effect. No command line has it.
 };
 
 class TrialRunner {
@@ -31,6 +32,9 @@ class TrialRunner {
   /// On a new instance, so that the result depends on no earlier attempt.
   TrialResult run(const Attempt& attempt, double seconds);
 
+  /// Why the algorithm's blocks cannot all be resident on a GPU that ranks share. Empty if they can.
+  std::string why_not_resident(const Attempt& attempt);
+
  private:
   TrialResult run_variant(const Attempt& attempt, double deadline);
   TrialResult run_calls(const Attempt& attempt, const Calls& calls, double deadline,
@@ -41,8 +45,8 @@ class TrialRunner {
   Pool pool_;
   Announce announce_;
   BufferSizes sizes_;
-  std::deque<Variant> option_variants_;                    // Failed attempts point to them.
-  std::vector<std::unique_ptr<FaultInjector>> injectors_;  // One for each rank of the process.
+  std::deque<Variant> option_variants_;  // Failed attempts point to them.
+  std::vector<RankTools> tools_;         // One for each rank of the process.
 };
 
 }  // namespace collrun::runner

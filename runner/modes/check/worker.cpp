@@ -1,6 +1,8 @@
 // The worker of `check`.
 #include <algorithm>
+#include <utility>
 
+#include "modes/check/emulation.hpp"
 #include "modes/check/rounds.hpp"
 #include "modes/check/shrink.hpp"
 #include "modes/check/trial_context.hpp"
@@ -9,12 +11,6 @@
 
 namespace collrun::runner {
 namespace {
-
-std::string checked_name(const Variant& variant) {
-  std::string name = variant.algorithm().collective + "/" + variant.algorithm().full_name();
-  for (const auto& [option, value] : variant.changed()) name += fmt::format("/{}:{}", option, printable(value));
-  return name;
-}
 
 /// A size that fits at the first rank count and not at a later one is only left out there.
 void require_room_for_sizes(const CallSelection& calls, const World& world) {
@@ -51,23 +47,31 @@ class SessionCheck {
           "gives each all.");
     }
     if (world_.ranks_per_gpu() > 1)
-      began.notes.emplace_back("Ranks share a GPU, where a memory order too weak for NVLink cannot show.");
+      began.notes.emplace_back(
+          "Ranks share a GPU, where only the trial memory-order shows an order too weak for NVLink.");
     send(began);
-    AlgorithmsListed listed{std::vector<std::string>(variants.size())};
-    std::ranges::transform(variants, listed.names.begin(), checked_name);
+    AlgorithmsListed listed;
+    for (const Variant& variant : variants) listed.names.push_back(checked_name(variant));
     send(listed);
     for (std::size_t place = 0; place < variants.size(); ++place) {
       const bool has_turn =
           world_.size() <= 3 || (place + plan_.selection.calls.seed + findings_.finished_rank_counts) % 3 == 0;
       check(variants[place], has_turn || !takes_turns(variants[place]));
     }
-    send(RankCountFinished{});
   }
 
  private:
   void send(const CheckRecord& record) {
     findings_.receive(record);
     send_(record);
+  }
+
+  [[nodiscard]] const char* label() const { return world_.emulates_multicast() ? emulation_label : ""; }
+
+  [[nodiscard]] std::string checked_name(const Variant& variant) const {
+    std::string name = variant.algorithm().collective + "/" + variant.algorithm().full_name();
+    for (const auto& [option, value] : variant.changed()) name += fmt::format("/{}:{}", option, printable(value));
+    return name + label();
   }
 
   /// By default a plugin takes under a minute on two cores. So on the CPU, the algorithms of a plugin that has many
@@ -91,6 +95,7 @@ class SessionCheck {
 
   void check(const Variant& variant, bool has_turn) {
     CheckedAlgorithm& checked = findings_.algorithm(checked_name(variant));
+    bool has_measured_grids = false;
     for (const Trial* trial : plan_.trials) {
       const Finding& finding = checked.finding(std::string(trial->name));
       const bool was_quick = !takes_turns(variant) && finding.seconds < 0.75 * static_cast<double>(plan_.repeats);
@@ -98,11 +103,13 @@ class SessionCheck {
       if (checked.abandoned || (trial->is_long && !has_time) || (!has_turn && trial != &sizes_trial)) continue;
       const Effort effort{plan_.thorough, finding.ranks.empty()};
       Attempt attempt{
-          &variant, trial, plan_.selection.calls, effort, trial->varies_options, known_fault(checked, trial)};
+          &variant,    trial, plan_.selection.calls, effort, trial->varies_options, known_fault(checked, trial),
+          plan_.strict};
       for (std::uint64_t repeat = 0; repeat < plan_.repeats; ++repeat, ++attempt.calls.seed) {
         const std::uint64_t seed = attempt.calls.seed;
         if (finding.failed_seeds.contains(seed) || finding.done.contains({world_.size(), seed})) continue;
         send(AttemptBegan{checked.name, finding.trial, world_.size(), seed});
+        if (!std::exchange(has_measured_grids, true)) send(HangForeseen{runner_.why_not_resident(attempt)});
         run(attempt, finding);
       }
     }
@@ -114,11 +121,11 @@ class SessionCheck {
     if (variant.algorithm().needs(COLLRUN_NEEDS_UNREGISTERED) && attempt.calls.values.contains("memory")) {
       std::ranges::replace(attempt.calls.values["memory"], "symmetric", "plain");
     }
-    return {call != nullptr ? Case(variant, call_as_given(*call, variant.algorithm()), size_of(*call)).name
+    return {call != nullptr ? Case(variant, call_as_given(*call, variant.algorithm()), size_of(*call)).name + label()
                             : fmt::format("{}/ranks:{}", checked_name(variant), world_.size()),
-            session_.command_line(
-                fmt::format("check {}--trial {}", attempt.effort.thorough ? "--thorough " : "", attempt.trial->name),
-                variant, attempt.calls)};
+            session_.command_line(fmt::format("check {}{}--trial {}", attempt.effort.thorough ? "--thorough " : "",
+                                              attempt.strict ? "--strict " : "", attempt.trial->name),
+                                  variant, attempt.calls)};
   }
 
   void announce(const Attempt& attempt, const CallSpec* call, bool is_starting) {
@@ -130,17 +137,31 @@ class SessionCheck {
     is_starting ? world_.watchdog().startup_step(doing) : world_.watchdog().step(doing);
   }
 
+  /// What comes of delaying the warp that a finding names. Empty if the results stay right.
+  std::string effect_of_holding(Attempt attempt, const HeldWarp& held, FailureShrunk so_far) {
+    const std::string intent =
+        fmt::format("\nTo show it, warp {} of block {} on rank {} was held back at the first of those accesses.",
+                    held.warp, held.block, held.rank);
+    so_far.text += intent;
+    so_far.is_final = false;
+    send(so_far);
+    attempt.held = held;
+    const TrialResult result = runner_.run(attempt, plan_.trial_seconds);
+    if (result.status != Status::wrong) return {};
+    return intent + "\nThen: " + result.text.substr(0, result.text.rfind("\nThis happened"));
+  }
+
   void run(const Attempt& attempt, const Finding& finding) {
     TrialResult result = runner_.run(attempt, plan_.trial_seconds);
-    if (result.status == Status::incomplete) {
+    if (result.status == Status::incomplete && result.is_out_of_time) {
       result.text = fmt::format("it ran out of its {:g} s at {}. Raise --trial-time", plan_.trial_seconds,
                                 counted(static_cast<std::uint64_t>(world_.size()), "rank"));
     }
     Attempt as_failed = attempt;
     as_failed.variant = result.variant;
     const RunningCase failed = result.failed_call ? described(as_failed, &*result.failed_call) : RunningCase{};
-    send(AttemptEnded{result.status, result.text, result.worst_error, result.calls, result.seconds, failed,
-                      result.coverage});
+    send(
+        AttemptEnded{result.status, result.text, result.weight, result.calls, result.seconds, failed, result.coverage});
     if (!result.failed_call || finding.failed_seeds.size() > 1) return;
 
     const std::string diagnosis = result.diagnosis;
@@ -157,6 +178,10 @@ class SessionCheck {
     }
     shrunk.text += fmt::format("\nThe command failed in {} of {}.", smallest.failed_runs,
                                counted(static_cast<std::uint64_t>(smallest.runs), "run"));
+    // A hang would end the other repeats.
+    if (const std::optional<HeldWarp>& held = smallest.result.to_hold; held && plan_.repeats == 1) {
+      shrunk.text += effect_of_holding(smallest.attempt, *held, shrunk);
+    }
     send(shrunk);
   }
 
@@ -170,6 +195,27 @@ class SessionCheck {
                       }};
 };
 
+void check_round(const CheckPlan& plan, Findings& findings, const Job& job, const Send<CheckRecord>& send) {
+  const auto choose = [&] {
+    ChosenAlgorithms chosen = choose_algorithms(job);
+    narrow_to_round(chosen, findings.rounds[findings.finished_rank_counts]);
+    return chosen;
+  };
+  std::optional<Session> session(std::in_place, job, choose());
+  if (findings.finished_rank_counts == 0) require_room_for_sizes(plan.selection.calls, session->world);
+  if (plan.selection.algorithms.tuning) TunedVariants(*session).keep_winners();
+  SessionCheck(plan, findings, *session, send).check_all();
+
+  // With a tuning file, the check is of what would run on this machine.
+  if (ChosenAlgorithms emulated = choose_emulated(choose(), session->world);
+      !emulated.variants.empty() && !plan.selection.algorithms.tuning) {
+    session.reset();
+    SessionCheck(plan, findings, session.emplace(job, std::move(emulated)), send).check_all();
+  }
+  findings.receive(RankCountFinished{});
+  send(RankCountFinished{});
+}
+
 }  // namespace
 
 void check_in_worker(const CheckPlan& plan, Findings findings, Worker& worker, const Send<CheckRecord>& send) {
@@ -180,14 +226,8 @@ void check_in_worker(const CheckPlan& plan, Findings findings, Worker& worker, c
     send(RoundsPlanned{findings.rounds});
   }
   while (findings.finished_rank_counts < findings.rounds.size()) {
-    const CheckRound& round = findings.rounds[findings.finished_rank_counts];
-    if (!suits_launch(round, worker.launch)) return;
-    ChosenAlgorithms chosen = choose_algorithms(job);
-    narrow_to_round(chosen, round);
-    Session session(job, std::move(chosen));
-    if (findings.finished_rank_counts == 0) require_room_for_sizes(plan.selection.calls, session.world);
-    if (plan.selection.algorithms.tuning) TunedVariants(session).keep_winners();
-    SessionCheck(plan, findings, session, send).check_all();
+    if (!suits_launch(findings.rounds[findings.finished_rank_counts], worker.launch)) return;
+    check_round(plan, findings, job, send);
   }
 }
 

@@ -42,14 +42,20 @@ class Host {
   void debug(const std::string& text) const { host_->log(host_, COLLRUN_LOG_DEBUG, text.c_str()); }
   void warn(const std::string& text) const { host_->log(host_, COLLRUN_LOG_WARNING, text.c_str()); }
 
+  /// Null if the host lacks it.
+  template <class Extension>
+  [[nodiscard]] const Extension* find_extension(const char* id) const {
+    return static_cast<const Extension*>(host_->get_extension(host_, id));
+  }
+
   /// An extension that the algorithm lists in `needed_extensions`.
   template <class Extension>
   [[nodiscard]] const Extension& extension(const char* id) const {
-    const void* found = host_->get_extension(host_, id);
+    const auto* found = find_extension<Extension>(id);
     if (found == nullptr) {
       throw Error(COLLRUN_ERROR, std::string("the host has no extension ") + id + ". List it in needed_extensions.");
     }
-    return *static_cast<const Extension*>(found);
+    return *found;
   }
 
  private:

@@ -45,8 +45,8 @@ void run_rounding(TrialContext& trial) {
     const Values values = Values::ordinary(spec, key_of(trial, spec));
     const double error = judge(trial, spec, values, Received(trial, call, values));
     if (!trial.passes_in_time("on random real values")) return;
-    if (error <= trial.result.worst_error) continue;
-    trial.result.worst_error = error;
+    if (error <= trial.result.weight) continue;
+    trial.result.weight = error;
     trial.result.text =
         fmt::format("the worst error is {:.0f}% of its bound, in {} {} on {}", 100 * error, type_name(spec.type),
                     op_name(spec.op), counted(static_cast<std::uint64_t>(spec.ranks), "rank"));

@@ -77,8 +77,8 @@ void run_life_cycle(TrialContext& trial) {
   if (!trial.warm_up()) return;
   // Each `create` may be slow, so by default only the first and the last rank are late.
   const int step = trial.setup().thorough ? 1 : std::max(trial.ranks() - 1, 1);
-  // The rank counts begin at different calls.
-  auto turn = static_cast<std::size_t>(2 * (trial.ranks() + 6) % 16);
+  // Each rank count takes two calls to be the first, and the next count the next two.
+  auto turn = 2 * static_cast<std::size_t>(std::max(trial.ranks() - 2, 0));
   for (int late = 0; late < trial.ranks(); late += step) {
     if (!check_first_call(trial, trial.calls()[turn++ % trial.calls().size()], late)) {
       return trial.report_wrong(

@@ -37,8 +37,7 @@ void plan_promises(CaseGenerator& cases) {
     const bool is_first = cases.plan().empty();
     const bool gets_all_sizes = is_first || cases.thorough() || (kind.op == COLLRUN_OP_SUM && cases.ranks() <= 3);
     if (!gets_all_sizes && cases.ranks() > 3 && kind.op != COLLRUN_OP_SUM) continue;
-    const std::vector<std::uint64_t> all_sizes{300, 5000, 50'000, 400'000,
-                                               is_first || cases.thorough() ? 1'500'000U : 300U};
+    const std::vector<std::uint64_t> all_sizes{300, 5000, 50'000, 400'000, 1'500'000};
     cases.add_sizes(kind, gets_all_sizes ? all_sizes : std::vector<std::uint64_t>{5000}, {.root = 0});
     if (is_first) add_other_paths(cases, kind);
   }

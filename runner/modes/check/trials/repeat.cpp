@@ -10,8 +10,7 @@ void plan_repeat(CaseGenerator& cases) {
   const CallSpec& first = cases.kinds().front();
   for (const std::uint64_t count : cases.counts_for(first, {100, 5000, 100'000, 1'500'000})) {
     cases.add(first, {.count = count});
-    const bool is_slow = count * first.element_bytes() > mebibyte / 2 && !cases.affords_large_calls();
-    if (!first.in_place && !is_slow) cases.add(first, {.count = count, .in_place = true});
+    if (!first.in_place) cases.add(first, {.count = count, .in_place = true});
   }
   for (const CallSpec& kind : cases.is_brief() ? cases.kinds_by_width() : cases.kinds()) {
     if (kind.type != first.type || kind.op != first.op) cases.add_sizes(kind, {5000});

@@ -63,8 +63,7 @@ void add_huge_calls(CaseGenerator& cases) {
 void add_every_kind(CaseGenerator& cases) {
   std::set<collrun_op> ops;
   for (const CallSpec& kind : cases.kinds()) {
-    cases.add_sizes(
-        kind, cases.is_brief() ? Counts{5000} : Counts{1000, 40'000, cases.affords_large_calls() ? 300'000U : 100U});
+    cases.add_sizes(kind, cases.is_brief() ? Counts{5000} : Counts{1000, 40'000, 300'000});
     if (!ops.insert(kind.op).second || cases.is_brief()) continue;
     for (const std::uint64_t count : cases.counts(kind, edge_counts(cases, kind, 600, false)))
       cases.add(kind, {.count = count});
@@ -83,14 +82,13 @@ void add_large_calls(CaseGenerator& cases) {
 
 void plan_sizes(CaseGenerator& cases) {
   const bool is_slow = cases.device().uses_host_cores;
-  const std::uint64_t largest = cases.thorough()              ? 64 * mebibyte
-                                : cases.is_brief()            ? mebibyte / (is_slow ? 8 : 1)
-                                : cases.affords_large_calls() ? 4 * mebibyte
-                                                              : mebibyte;
+  const std::uint64_t largest = cases.thorough()   ? 64 * mebibyte
+                                : cases.is_brief() ? mebibyte / (is_slow ? 2 : 1)
+                                                   : 4 * mebibyte;
   for (const CallSpec& kind : cases.kinds_by_width()) {
     const bool is_first = cases.plan().empty();
-    const std::uint64_t bytes = is_first ? largest * (cases.device().uses_host_cores ? 1 : 4) : largest / 8;
-    Counts counts = edge_counts(cases, kind, bytes, cases.is_brief());
+    const std::uint64_t bytes = is_first ? largest * (is_slow ? 1 : 4) : largest / 8;
+    Counts counts = edge_counts(cases, kind, bytes, cases.is_brief() && !is_first);
     if (!is_first) append(counts, cases.path_edges(kind, bytes));
     if (const std::uint64_t limit = cases.algorithm().table.max_bytes; limit > 0 && limit <= 64 * mebibyte) {
       counts.insert(counts.end(),

@@ -1,0 +1,91 @@
+"""The host's part of memory-order, of emulated multimem and of a hang's cause. The fake's twins log one store each."""
+
+import json
+
+from fake_machine import FakeMachine
+
+STORE_TOGETHER, STORE_TO_MULTICAST, FILL_THE_LOG = 1, 2, 3
+CALL = "-d float -o sum --sizes 4K -T 100 --trial-time 400"
+TRACE = f"collrun check --plugin ar_lsa --algo vector --trial memory-order {CALL}"
+MULTIMEM = f"collrun check --plugin ar_multimem --algo vector --ranks 2 {CALL}"
+
+
+class Twins(FakeMachine):
+    def trial(self, name="memory-order"):
+        (row,) = [row for row in json.loads((self.folder / "out.json").read_text())["trials"] if row["trial"] == name]
+        return row
+
+    def test_each_rank_runs_twins_of_the_plugins_own_ptx(self):
+        self.run_on_fake(f"{TRACE} --ranks 3")
+        self.assertEqual(self.trial()["status"], "passed")
+        self.assertEqual(self.values("twin", "gpu"), {"0", "1", "2"})
+        self.assertTrue(any("TwoShot" in name for name in self.values("twin", "kernel")))
+
+    def test_a_finding_names_both_accesses_and_a_held_warp_is_tried(self):
+        for ranks in "--ranks 2", "--processes 2":
+            with self.subTest(ranks):
+                self.run_on_fake(f"{TRACE} {ranks}", status=7, twins=STORE_TOGETHER)
+                self.assertRegex(
+                    self.trial()["message"],
+                    r"^unordered, at .*:\n(  rank [01], block 0, thread 0 writes in call \d: st.global.* at .*pp:\d+.*\n){2}",
+                )
+                self.assertEqual(self.values("twin", "stalls"), {"false", "true"})
+
+    def test_a_full_log_is_incomplete(self):
+        self.run_on_fake(f"{TRACE} --ranks 2", twins=FILL_THE_LOG)
+        self.assertEqual(self.trial()["status"], "incomplete")
+        self.assertIn("the log was full", self.trial()["message"])
+
+    def test_what_is_not_modelled_is_incomplete(self):
+        self.run_on_fake(f"{TRACE} --ranks 2", node_type=3)
+        self.assertEqual(self.trial()["status"], "incomplete")
+        self.assertIn("no kernel, copy or memset", self.trial()["message"])
+
+    def test_what_is_lacking_is_named(self):
+        for setting, value, cause in (
+            ("ptx_target", 80, "-gencode arch=compute_80,code=compute_80"),
+            ("old_driver", 1, "a driver for CUDA 12.3"),
+            ("peer_atomics", 0, "no atomics on each other's memory"),
+        ):
+            with self.subTest(setting):
+                self.run_on_fake(f"{TRACE} --ranks 2", status=5, **{setting: value})
+                self.assertEqual(self.trial()["status"], "not tested")
+                self.assertIn(cause, self.trial()["message"])
+
+    def test_a_failure_of_the_driver_on_one_rank_ends_all(self):
+        self.run_on_fake(f"{TRACE} --ranks 2", status=1, failing="cuModuleLoadData@1")
+        self.assertIn("loading a twin", self.trial()["message"])
+
+    def test_without_multicast_the_hardware_kernel_runs_as_twins_and_says_so(self):
+        self.run_on_fake(f"{MULTIMEM} --trial sizes,replay,late-rank,life-cycle", gpus=1, multicast=0)
+        for name in "sizes", "replay", "late-rank", "life-cycle":
+            self.assertEqual(self.trial(name)["status"], "passed")
+            self.assertEqual(self.trial(name)["algorithm"], "allreduce/ar_multimem.vector/multimem:emulated")
+        self.assertTrue(any("Hardware" in name for name in self.values("twin", "kernel")))
+        self.assertEqual(self.values("twin", "logs"), {"false"})
+
+    def test_with_multicast_nothing_is_emulated(self):
+        self.run_on_fake(f"{MULTIMEM} --trial sizes")
+        self.assertEqual(self.trial("sizes")["algorithm"], "allreduce/ar_multimem.vector")
+        self.assertEqual(self.events("twin"), [])
+
+    def test_an_ordinary_store_to_a_multicast_address_is_wrong(self):
+        for multicast in 0, 1:
+            with self.subTest(multicast=multicast):
+                self.run_on_fake(
+                    f"{MULTIMEM} --trial memory-order", status=7, multicast=multicast, twins=STORE_TO_MULTICAST
+                )
+                self.assertIn("ordinary access to a multicast address", self.trial()["message"])
+
+    def test_a_hang_is_put_down_to_residency_only_if_the_grids_do_not_fit(self):
+        for occupancy, fits in (1, False), (4, True):
+            with self.subTest(occupancy=occupancy):
+                self.run_on_fake(
+                    "collrun check --plugin ar_lsa --algo vector --trial sizes --ranks 4 -d float -o sum"
+                    " --sizes 8M -T 0.5",
+                    status=4,
+                    gpus=1,
+                    stuck_plugin=1,
+                    occupancy=occupancy,
+                )
+                self.assertEqual("for each rank would fit" in self.trial("sizes")["message"], not fits)
