@@ -1,6 +1,9 @@
 """The host's part of memory-order, of emulated multimem and of a hang's cause. The fake's twins log one store each."""
 
 import json
+import os
+import shutil
+from unittest import mock
 
 from fake_machine import FakeMachine
 
@@ -11,6 +14,12 @@ MULTIMEM = f"collrun check --plugin ar_multimem --algo vector --ranks 2 {CALL}"
 
 
 class Twins(FakeMachine):
+    def setUp(self):
+        super().setUp()
+        toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
+        if not shutil.which("cuobjdump", path=f"{os.environ['PATH']}:{toolkit}/bin"):
+            self.skipTest("needs cuobjdump")
+
     def trial(self, name="memory-order"):
         (row,) = [row for row in json.loads((self.folder / "out.json").read_text())["trials"] if row["trial"] == name]
         return row
@@ -51,6 +60,21 @@ class Twins(FakeMachine):
                 self.run_on_fake(f"{TRACE} --ranks 2", status=5, **{setting: value})
                 self.assertEqual(self.trial()["status"], "not tested")
                 self.assertIn(cause, self.trial()["message"])
+
+    def test_a_plugin_without_ptx_is_not_tested(self):
+        self.run_on_fake(
+            f"collrun check --plugin nccl_baseline --collective allreduce --algo default"
+            f" --trial memory-order --ranks 2 {CALL}",
+            nccl="2.32.7",
+            status=5,
+        )
+        self.assertRegex(self.trial()["message"], "has no PTX.*nvcc -lineinfo")
+
+    def test_without_cuobjdump_its_wheel_is_named(self):
+        with mock.patch.dict(os.environ, PATH=f"{self.folder}", CUDA_HOME=f"{self.folder}"):
+            (self.folder / "env").symlink_to("/usr/bin/env")
+            self.run_on_fake(f"{TRACE} --ranks 2", status=5)
+        self.assertIn("nvidia-cuda-cuobjdump", self.trial()["message"])
 
     def test_a_failure_of_the_driver_on_one_rank_ends_all(self):
         self.run_on_fake(f"{TRACE} --ranks 2", status=1, failing="cuModuleLoadData@1")

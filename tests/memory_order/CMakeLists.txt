@@ -4,7 +4,7 @@ if(NOT COLLRUN_BUILD_RUNNER)
 endif()
 
 collrun_add_test(memory_order_tests
-  SOURCES analysis_test.cpp assemble_test.cpp reader_test.cpp reference_test.cpp twin_test.cpp
+  SOURCES analysis_test.cpp assemble_test.cpp pages_test.cpp reader_test.cpp reference_test.cpp twin_test.cpp
   LIBRARIES collrun_memory_order collrun_test_support LABELS memory_order)
 if(COLLRUN_HAS_CUDA)
   find_program(COLLRUN_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}")

@@ -267,6 +267,22 @@ TEST(Multicast, its_addresses_and_its_instructions_go_only_together) {
   EXPECT_EQ(script.problems(), "bad multimem address; ordinary access to a multicast address");
 }
 
+TEST(Multicast, that_a_plugin_made_itself_is_no_fault_on_the_hardware) {
+  Script script;
+  script.trace.has_multicast = true;
+  script.run(sender, "multimem.st.f32", flag, -1);
+  EXPECT_EQ(script.problems(), "it uses multicast memory of its own, whose peers are not known");
+}
+
+TEST(StrayAccess, is_one_that_starts_in_a_page_which_need_not_be_mapped) {
+  Script script;
+  script.trace.regions = {{"the page after the input", {flag, 4096}, Use::none}};
+  script.run(sender, "ld.global.v4.u32", flag - 16);
+  EXPECT_EQ(script.problems(), "");
+  script.run(sender, "ld.global.v4.u32", flag);
+  EXPECT_TRUE(contains(script.first_finding(), "stray access, at byte 0 of the page after the input"));
+}
+
 TEST(DependentLaunch, what_precedes_the_wait_runs_beside_the_caller) {
   for (const bool is_dependent : {true, false}) {
     for (const bool waits : {true, false}) {

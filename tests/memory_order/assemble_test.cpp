@@ -25,6 +25,7 @@ TEST(AssembledTwin, of_every_form_of_instruction) {
   const std::string text = tests::read_file(COLLRUN_SOURCE_DIR "/tests/memory_order/instructions.ptx");
   expect_assembles(text, "sm_90");
   for (const TwinOptions& options : {TwinOptions{}, TwinOptions{.logs = false, .stall = Stall{.site = 4}},
+                                     TwinOptions{.has_multicast = true, .max_registers = 32},
                                      TwinOptions{.spans_gpus = true, .variables = {{"counter", 0x7F00'0000'1000}}}}) {
     expect_assembles(make_twin(Module(text), {"every_form"}, options).ptx, "sm_90");
   }
@@ -53,7 +54,8 @@ TEST_P(BundledTwins, have_no_unknown_instruction_and_assemble) {
     for (const Site& site : twin.sites) ASSERT_NE(site.operation, Operation::unknown) << site.opcode;
     expect_assembles(twin.ptx, "compute_" + std::to_string(module.compute_capability));
     // Machine code is made for one kernel of each file, unless that would take many seconds.
-    const Twin first = make_twin(module, {kernels.front()}, {});
+    const Twin first = make_twin(module, {kernels.front()}, {.max_registers = 64});
+    EXPECT_NE(first.sites.at(0).source, "");
     if (first.sites.size() < 500) expect_assembles(first.ptx, std::string(module.target));
   }
   EXPECT_GT(kernel_count, 0U);

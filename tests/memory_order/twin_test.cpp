@@ -31,6 +31,20 @@ std::string words_for(const Site& site) {
   return join(words, " ");
 }
 
+TEST(Twin, gets_the_registers_that_keep_the_kernels_occupancy) {
+  EXPECT_EQ(registers_to_fit(1, 1024), 64U);
+  EXPECT_EQ(registers_to_fit(2, 1024), 32U);
+  EXPECT_EQ(registers_to_fit(3, 512), 40U);
+  EXPECT_EQ(registers_to_fit(1, 544), 96U);
+  EXPECT_EQ(registers_to_fit(1, 32), 255U);
+  const Module module(
+      ".version 8.2\n.target sm_90\n.address_size 64\n.entry bounded()\n.maxntid 512, 1, 1\n.minnctapersm "
+      "1\n{\nret;\n}\n");
+  const std::string ptx = make_twin(module, {"bounded"}, {.max_registers = 40}).ptx;
+  EXPECT_TRUE(tests::contains(ptx, ".maxnreg 40"));
+  EXPECT_FALSE(tests::contains(ptx, ".maxntid") || tests::contains(ptx, ".minnctapersm"));
+}
+
 TEST(Twin, logs_each_instruction_as_its_comment_says) {
   const Twin twin = sample_twin({});
   std::size_t site = 0;

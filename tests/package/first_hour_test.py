@@ -34,9 +34,9 @@ class Starter(UserTest):
     def assert_checked_and_charted(self, device: str) -> None:
         findings = self.read_json("check.json")
         self.assertEqual(findings["context"]["device"], device)
-        self.assertEqual(len(findings["trials"]), 16)
+        self.assertEqual(len(findings["trials"]), 17)
         # The starters have no groups. The CPU has no graphs, and the CUDA starter no option there.
-        without_cases = ["groups", "replay"] if device == "cpu" else ["groups"]
+        without_cases = ["groups", "replay", "memory-order"] if device == "cpu" else ["groups"]
         if device == "cpu" and (self.folder / "launch.cu").exists():
             without_cases.append("options")
         for trial in findings["trials"]:
@@ -67,6 +67,13 @@ class FirstHour(Starter):
         self.execute("cmake", "--build", "build")
         flags = "--plugin build/libmy_sum.so --device cpu --trial late-rank --trial-time 400"
         self.assertIn("read before it entered", self.execute(self.collrun, "check", *flags.split(), status=7))
+
+    def test_a_target_that_asks_for_machine_code_alone_still_gets_ptx_with_lines(self) -> None:
+        if shutil.which("cuobjdump") is None:
+            self.skipTest("needs cuobjdump")
+        self.variables["CUDAARCHS"] = "90-real"
+        self.follow(self.start("cuda")[:1], "", "")
+        self.assertRegex(self.execute("cuobjdump", "-ptx", "build/libmy_sum.so"), r"(?s)\.target sm_90.*\.loc")
 
 
 class GpuFirstHour(Starter):

@@ -34,14 +34,14 @@ CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, con
   types = selection.chosen("type", &CallSpec::type, types);
   const auto add_kinds = [&] {
     for (const collrun_op op : ops) {
-      for (const collrun_type type : types) add_kind(type, op, false);
+      for (const collrun_type type : types) add_kind(type, op, Search::likely_counts);
     }
   };
   add_kinds();
   // One that a scan finds tells the others which counts to try.
   for (std::size_t place = 0; kinds_.empty() && !has_chosen_sizes() && place < types.size(); ++place) {
     if (!find_type(types[place])->is_float() && types.size() > 1) continue;
-    add_kind(types[place], ops.front(), true);
+    add_kind(types[place], ops.front(), Search::scan);
     if (!kinds_.empty()) add_kinds();
   }
   if (!kinds_.empty()) why_empty.clear();
@@ -66,7 +66,7 @@ CountSearch CaseGenerator::search(const CallSpec& kind, CaseRequest request) con
           count_multiple()};
 }
 
-void CaseGenerator::add_kind(collrun_type type, collrun_op op, bool scans) {
+void CaseGenerator::add_kind(collrun_type type, collrun_op op, Search how) {
   if (std::ranges::any_of(kinds_, [&](const CallSpec& kind) { return kind.type == type && kind.op == op; })) return;
   CallSpec kind{.collective = find_collective(algorithm().collective),
                 .ranks = ranks(),
@@ -84,14 +84,14 @@ void CaseGenerator::add_kind(collrun_type type, collrun_op op, bool scans) {
       const CaseRequest even{.traffic = TrafficPattern::even};
       std::optional<std::uint64_t> taken;
       if (!has_chosen_sizes())
-        taken = scans ? search(kind, even).scan() : search(kind, even).find_any(likely_multiples());
+        taken = how == Search::scan ? search(kind, even).scan() : search(kind, even).find_any(likely_multiples());
       for (const std::uint64_t count : counts(kind, {taken.value_or(count_multiple())})) {
         kind.count = count;
         const Support support = support_for(compose(kind, {.count = count, .traffic = TrafficPattern::even}));
         if (support.is_supported) return kinds_.push_back(kind);
         note_refusal(support.text);
       }
-      if (scans) return;
+      if (how == Search::scan) return;
     }
   }
 }

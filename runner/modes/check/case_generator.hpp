@@ -106,7 +106,10 @@ class CaseGenerator {
   std::string remark;        ///< Something that the report should say beside a pass.
 
  private:
-  void add_kind(collrun_type type, collrun_op op, bool scans);
+  /// For a count that the algorithm takes. A scan is slow, so it tries only one placement and kind of memory.
+  enum class Search : std::uint8_t { likely_counts, scan };
+
+  void add_kind(collrun_type type, collrun_op op, Search how);
   [[nodiscard]] Counts likely_multiples() const;
   [[nodiscard]] CountSearch search(const CallSpec& kind, CaseRequest request) const;
   [[nodiscard]] CallSpec compose(CallSpec call, const CaseRequest& request) const;
