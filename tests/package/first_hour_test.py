@@ -72,7 +72,7 @@ class FirstHour(Starter):
         if shutil.which("cuobjdump") is None:
             self.skipTest("needs cuobjdump")
         self.variables["CUDAARCHS"] = "90-real"
-        self.follow(self.start("cuda")[:1], "", "")
+        self.follow(self.start("cuda")[:2], "", "")
         self.assertRegex(self.execute("cuobjdump", "-ptx", "build/libmy_sum.so"), r"(?s)\.target sm_90.*\.loc")
 
 
