@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from running import COLLRUN, FAKE_MPS, PROGRAMS, UNRULY, Running, command
+from running import BUILD, COLLRUN, FAKE_MPS, PROGRAMS, UNRULY, Running, command
 
 THREE = ("--processes", "3")
 
@@ -129,8 +129,10 @@ class OwnProcesses(OwnLaunch):
                     self.assertEqual(self.saved_statuses(program)[0], "passed")
                     self.assert_nothing_is_left()
 
-    def test_tune_goes_on_after_a_crash(self) -> None:
-        self.assert_ends(self.execute(command("tune", "crash", *THREE)), 1, "--processes 3 --ranks 1")
+    def test_tune_goes_on_after_a_crash_that_comes_while_process_0_lags(self) -> None:
+        # Between two candidates, process 0 broadcasts a time as 8 bytes.
+        lagging = ["env", f"LD_PRELOAD={BUILD / 'tests/plugins/libslow_sender.so'}", "SLOW_SENDER_BYTES=8"]
+        self.assert_ends(self.execute(lagging + command("tune", "crash", *THREE)), 1, "--processes 3 --ranks 1")
         self.assertEqual([failure["status"] for failure in self.saved()["failed"]], ["crashed"])
         self.assertNotIn("incomplete", self.saved()["context"])
         self.assertTrue(self.saved()["calls"])
