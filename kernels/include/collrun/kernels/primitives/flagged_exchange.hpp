@@ -38,6 +38,20 @@ class FlaggedExchange {
     for (std::uint32_t at = first_unit_; travels(at, bytes) && alive_; at += unit_stride_) action(at);
   }
 
+  /// Goes before receiving bytes_from(rank) from each rank, and acts only where ranks outnumber a CPU's processors.
+  /// There a receiver that follows its sender would sleep every few units, so it first waits for its last ones.
+  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
+    if constexpr (!on_gpu) {
+      if (peers_.watch.spins > spins_for(2, 1)) return;
+      for (int rank = 0; rank < ranks(); ++rank) {
+        const std::uint32_t bytes = bytes_from(rank);
+        if (first_unit_ + unit_stride_ >= bytes) continue;
+        const std::uint32_t last = first_unit_ + (bytes - 1 - first_unit_) / unit_stride_ * unit_stride_;
+        if (Pack<8> unit; !receive_unit(rank, round, last, unit)) return;
+      }
+    }
+  }
+
   COLLRUN_DEVICE void send(int rank, int round, std::uint32_t at, Pack<8> unit) const {
     const std::uint32_t now = epoch();
     send_to(rank, offset(now, round, peers_.rank, at), unit, now);
@@ -75,6 +89,7 @@ class FlaggedExchange {
 
   /// Receives part_for(rank) from each rank. None is longer than `longest`.
   COLLRUN_DEVICE void gather(int round, std::uint32_t longest, const auto& part_for) {
+    await_last_units(round, [&](int rank) { return part_for(rank).bytes; });
     for_my_units(longest, [&](std::uint32_t at) {
       for_batches([&](int first) {
         Pack<8> units[batch];
