@@ -39,9 +39,9 @@ TEST(Twin, gets_the_registers_that_keep_the_kernels_occupancy) {
   EXPECT_EQ(registers_to_fit(1, 32), 255U);
   const Module module(
       ".version 8.2\n.target sm_90\n.address_size 64\n.entry bounded()\n.maxntid 512, 1, 1\n.minnctapersm "
-      "1\n{\nret;\n}\n");
+      "1\n.maxclusterrank 8\n{\nret;\n}\n");
   const std::string ptx = make_twin(module, {"bounded"}, {.max_registers = 40}).ptx;
-  EXPECT_TRUE(tests::contains(ptx, ".maxnreg 40"));
+  EXPECT_TRUE(tests::contains(ptx, ".maxnreg 40") && tests::contains(ptx, ".maxclusterrank 8"));
   EXPECT_FALSE(tests::contains(ptx, ".maxntid") || tests::contains(ptx, ".minnctapersm"));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "base/lists.hpp"
@@ -177,10 +176,12 @@ class FunctionRewriter {
 
 /// The directives after the parameters bound the registers, and would overrule any limit given to the assembler.
 std::string with_register_limit(std::string_view head, std::uint32_t registers) {
-  static const std::regex bounds(R"(\.(maxntid|minnctapersm|maxnreg)\s{1,9}[0-9]{1,9}(,\s{0,9}[0-9]{1,9}){0,2})");
-  const std::size_t directives = head.rfind(')') + 1;
-  return fmt::format("{}{}\n.maxnreg {}", head.substr(0, directives),
-                     std::regex_replace(std::string(head.substr(directives)), bounds, ""), registers);
+  std::string text(head);
+  for (const std::string_view bound : {".maxntid", ".minnctapersm", ".maxnreg"}) {
+    const std::size_t start = text.find(bound, text.rfind(')') + 1);
+    if (start != std::string::npos) text.erase(start, std::min(text.find('.', start + 1), text.size()) - start);
+  }
+  return fmt::format("{}\n.maxnreg {}", text, registers);
 }
 
 }  // namespace
