@@ -4,7 +4,8 @@
 other_toolchain=(--log-level=NOTICE -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_UNITY_BUILD=ON -DCOLLRUN_SHORT_TYPE_LIST=ON
   -DCMAKE_CUDA_ARCHITECTURES=90 -DCOLLRUN_CUDA=ON -DCOLLRUN_NCCL=ON -DCOLLRUN_MPI=ON -DMPI_EXECUTABLE_SUFFIX=.mpich)
 # nvcc without the compiler that conda-forge would add to it.
-cuda_packages=(cuda-nvcc-tools cuda-nvcc-impl cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static cuda-driver-dev)
+cuda_packages=(cuda-nvcc-tools cuda-nvcc-impl cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cudart-static cuda-driver-dev
+  cuda-cuobjdump)
 
 # Ubuntu 22.04's compiler and libraries, of which Debian 12 has CLI11 and Boost too, with CUDA 12.2 and NCCL 2.19.
 configure_oldest() {

@@ -45,8 +45,8 @@ std::string dump_ptx(const std::string& path) {
   }
   if (text.find("does not contain device code") != nowhere) return {};
   const std::string_view said = trim(text, " \n");
-  throw NoTwin(
-      fmt::format("cuobjdump cannot read {} ({})", file_name(path), printable(said.substr(said.rfind('\n') + 1, 200))));
+  throw NoTwin(fmt::format("cuobjdump cannot read {} ({}). Put that of the CUDA which built it first in PATH",
+                           file_name(path), printable(said.substr(said.rfind('\n') + 1, 200))));
 }
 
 /// One translation unit's PTX for one target. It is parsed when a kernel of it is wanted.

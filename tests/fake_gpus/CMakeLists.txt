@@ -53,6 +53,9 @@ endforeach()
 
 set(environment "COLLRUN_BUILD_DIR=set:${PROJECT_BINARY_DIR}" "COLLRUN_BUILT_NCCL=set:${NCCL_VERSION}"
                 "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tests/supervise")
+# The cuobjdump of another CUDA may be unable to read the plugins.
+get_filename_component(toolkit_programs "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+list(APPEND environment "PATH=path_list_prepend:${toolkit_programs}")
 if(COLLRUN_HAS_MPI AND MPIEXEC_EXECUTABLE)
   list(APPEND environment "COLLRUN_MPIEXEC=set:${MPIEXEC_EXECUTABLE}")
 endif()

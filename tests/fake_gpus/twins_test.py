@@ -70,6 +70,14 @@ class Twins(FakeMachine):
         )
         self.assertRegex(self.trial()["message"], "has no PTX.*nvcc -lineinfo")
 
+    def test_a_cuobjdump_that_cannot_read_the_plugin_is_quoted(self) -> None:
+        program = self.folder / "cuobjdump"
+        program.write_text("#!/bin/sh\necho 'fatal: Invalid ELF' >&2\nexit 1\n")
+        program.chmod(0o755)
+        with mock.patch.dict(os.environ, PATH=f"{self.folder}:{os.environ['PATH']}"):
+            self.run_on_fake(f"{TRACE} --ranks 2", status=5)
+        self.assertIn("(fatal: Invalid ELF). Put that of the CUDA which built it first", self.trial()["message"])
+
     def test_without_cuobjdump_its_wheel_is_named(self) -> None:
         with mock.patch.dict(os.environ, PATH=f"{self.folder}", CUDA_HOME=f"{self.folder}"):
             (self.folder / "env").symlink_to("/usr/bin/env")
@@ -102,7 +110,7 @@ class Twins(FakeMachine):
                 self.assertIn("ordinary access to a multicast address", self.trial()["message"])
 
     def test_a_hang_is_put_down_to_residency_only_if_the_grids_do_not_fit(self) -> None:
-        for occupancy, fits in (1, False), (4, True):
+        for occupancy in 0, 1, 2:
             with self.subTest(occupancy=occupancy):
                 self.run_on_fake(
                     "collrun check --plugin ar_lsa --algo vector --trial sizes --ranks 4 -d float -o sum"
@@ -112,4 +120,6 @@ class Twins(FakeMachine):
                     stuck_plugin=1,
                     occupancy=occupancy,
                 )
-                self.assertEqual("for each rank would fit" in self.trial("sizes")["message"], not fits)
+                # The ranks together have a block for every SM. From CUDA 12.3 on, a dependent launch doubles that.
+                grids = 1 if self.saved()["context"]["cuda_runtime_version"] == "12.2" else 2
+                self.assertEqual("for each rank would fit" in self.trial("sizes")["message"], occupancy < grids)
