@@ -59,7 +59,9 @@ static collrun_status meet(collrun_instance* self) {
     uint32_t seen = 0;
     while ((int32_t)((seen = __atomic_load_n(mine + peer, __ATOMIC_ACQUIRE)) - self->epoch) < 0) {
       if (__atomic_load_n(team->abort_word, __ATOMIC_RELAXED) != 0) {
-        *team->wait_record = (collrun_wait_record){.peer = peer, .wanted = self->epoch, .seen = seen};
+        team->wait_record->peer = peer;
+        team->wait_record->wanted = self->epoch;
+        team->wait_record->seen = seen;
         __atomic_store_n(&team->wait_record->recorded, 1, __ATOMIC_RELEASE);
         return COLLRUN_ABORTED;
       }

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 

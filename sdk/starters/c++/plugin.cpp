@@ -64,7 +64,9 @@ class SlicedSum {
       if (polls % 1024 != 0) continue;
       // collrun sets the abort word at a timeout, and prints the record.
       if (__atomic_load_n(team_.abort_word, __ATOMIC_RELAXED) != 0) {
-        *team_.wait_record = {.peer = peer, .wanted = wanted, .seen = seen};
+        team_.wait_record->peer = peer;
+        team_.wait_record->wanted = wanted;
+        team_.wait_record->seen = seen;
         std::atomic_ref(team_.wait_record->recorded).store(1, std::memory_order_release);
         throw collrun::Error(COLLRUN_ABORTED, "aborted while waiting for a peer");
       }

@@ -51,7 +51,9 @@ static collrun_status wait_for(const collrun_instance* self, int peer, uint32_t 
     if (polls % 1024 != 0) continue;
     /* collrun sets the abort word at a timeout, and prints the record. */
     if (__atomic_load_n(self->team->abort_word, __ATOMIC_RELAXED) != 0) {
-      *self->team->wait_record = (collrun_wait_record){.peer = peer, .wanted = wanted, .seen = seen};
+      self->team->wait_record->peer = peer;
+      self->team->wait_record->wanted = wanted;
+      self->team->wait_record->seen = seen;
       __atomic_store_n(&self->team->wait_record->recorded, 1, __ATOMIC_RELEASE);
       return report(COLLRUN_ABORTED, "aborted while waiting for a peer", message);
     }
