@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from launchers import is_mpich, mpiexec, srun, with_slurm
 from running import BUILD, PROGRAMS, Finished, Running, command
@@ -137,7 +139,33 @@ class Mpiexec(Launched):
                 self.assert_documented("run", ending, self.execute(mpiexec() + command("run", ending, "--in-process")))
 
 
+def slurm_file(name: str) -> Path:
+    return Path(os.environ["SLURM_CONF"]).with_name(name)
+
+
 class Srun(Launched):
+    def start(self, words: Sequence[str]) -> None:
+        """On rare occasions Slurm's PMIx plugin fails before it starts any task, and srun exits with 0. That says
+        nothing about collrun, so the step is started again."""
+        started = slurm_file("task_started")
+        for _ in range(3):
+            started.unlink(missing_ok=True)
+            super().start(words)
+            self.wait_until(lambda: started.exists() or self.process.poll() is not None)
+            if started.exists():
+                return
+            print(self.finish(), *slurm_file("slurmd.log").read_text().splitlines()[-12:], sep="\n", file=sys.stderr)
+        self.fail("Slurm started no task in three tries")
+
+    @with_slurm
+    def test_a_step_that_slurm_fails_to_start_is_started_again(self) -> None:
+        if is_mpich():
+            self.skipTest("needs a launch through PMIx")
+        # The plugin wants to make a folder of this name for the next job.
+        slurm_file("tmp").joinpath("spmix_appdir_0_2.0").touch()
+        self.assert_documented("run", "wrong", self.execute(srun() + command_for("run", "wrong")))
+        self.assertIn("spmix_appdir_0_2.0", slurm_file("slurmd.log").read_text())
+
     @with_slurm
     def test_every_ending_is_as_documented(self) -> None:
         self.try_every_ending(srun())

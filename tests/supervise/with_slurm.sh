@@ -45,6 +45,10 @@ trap stop_daemons EXIT
 munged --force --key-file="$state/key" --socket="$state/munge" --pid-file="$state/munged.pid" \
   --log-file="$state/munged.log" --seed-file="$state/seed"
 
+# srun's status does not tell whether any task started, so each leaves this file.
+printf '#!/bin/sh\n: >%s\n' "$state/task_started" >"$state/prolog"
+chmod +x "$state/prolog"
+
 export SLURM_CONF=$state/slurm.conf COLLRUN_TEST_HAS_SLURM=1
 cat >"$SLURM_CONF" <<END
 ClusterName=test
@@ -61,6 +65,7 @@ SlurmctldLogFile=$state/slurmctld.log
 SlurmdLogFile=$state/slurmd.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
+TaskProlog=$state/prolog
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
