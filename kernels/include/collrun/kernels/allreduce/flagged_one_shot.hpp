@@ -28,8 +28,7 @@ struct FlaggedOneShot {
     await_previous(group);
     admit_next(group);
     exchange.for_my_units(input.bytes, [&](std::uint32_t at) { exchange.broadcast(0, at, input.load_unit(at)); });
-    exchange.await_last_units(0, [&](int /*rank*/) { return input.bytes; });
-    exchange.for_my_units(input.bytes, [&](std::uint32_t at) { output.store_unit(at, exchange.fold(op, 0, at)); });
+    exchange.fold_my_units(op, 0, input.bytes, [&](std::uint32_t at, Pack<8> unit) { output.store_unit(at, unit); });
     return exchange.finish();
   }
 };

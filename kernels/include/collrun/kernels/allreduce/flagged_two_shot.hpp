@@ -32,9 +32,8 @@ struct FlaggedTwoShot {
     await_previous(group);
     admit_next(group);
     exchange.scatter(0, longest, [&](int owner) { return part_of(args.send, owner); });
-    exchange.await_last_units(0, [&](int /*rank*/) { return part_of(args.send, args.peers.rank).bytes; });
-    exchange.for_my_units(part_of(args.send, args.peers.rank).bytes,
-                          [&](std::uint32_t at) { exchange.broadcast(1, at, exchange.fold(op, 0, at)); });
+    exchange.fold_my_units(op, 0, part_of(args.send, args.peers.rank).bytes,
+                           [&](std::uint32_t at, Pack<8> unit) { exchange.broadcast(1, at, unit); });
     exchange.gather(1, longest, [&](int owner) { return part_of(args.receive, owner); });
     return exchange.finish();
   }

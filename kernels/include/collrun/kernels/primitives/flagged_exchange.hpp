@@ -38,20 +38,6 @@ class FlaggedExchange {
     for (std::uint32_t at = first_unit_; travels(at, bytes) && alive_; at += unit_stride_) action(at);
   }
 
-  /// Goes before receiving bytes_from(rank) from each rank, and acts only where ranks outnumber a CPU's processors.
-  /// There a receiver that follows its sender would sleep every few units, so it first waits for its last ones.
-  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
-    if constexpr (!on_gpu) {
-      if (peers_.watch.spins > spins_for(2, 1)) return;
-      for (int rank = 0; rank < ranks(); ++rank) {
-        const std::uint32_t bytes = bytes_from(rank);
-        if (first_unit_ + unit_stride_ >= bytes) continue;
-        const std::uint32_t last = first_unit_ + (bytes - 1 - first_unit_) / unit_stride_ * unit_stride_;
-        if (Pack<8> unit; !receive_unit(rank, round, last, unit)) return;
-      }
-    }
-  }
-
   COLLRUN_DEVICE void send(int rank, int round, std::uint32_t at, Pack<8> unit) const {
     const std::uint32_t now = epoch();
     send_to(rank, offset(now, round, peers_.rank, at), unit, now);
@@ -144,20 +130,11 @@ class FlaggedExchange {
     return alive_;
   }
 
-  /// Receives one unit from every rank, and folds them in rank order.
+  /// Receives a part of `bytes` from every rank, and calls action(at, unit) with each of this lane's folded units.
   template <Operator Op>
-  COLLRUN_DEVICE Pack<8> fold(const Op& op, int round, std::uint32_t at) {
-    PackFold<Op, 8> partial;
-    partial.start(op);
-    for_batches([&](int first) {
-      Pack<8> units[batch];
-      receive(round, first, at, units, [](int /*rank*/) { return true; });
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < ranks()) partial.add(step_of(op, first + i), units[i]);
-      }
-    });
-    return partial.finish(op);
+  COLLRUN_DEVICE void fold_my_units(const Op& op, int round, std::uint32_t bytes, const auto& action) {
+    await_last_units(round, [&](int /*rank*/) { return bytes; });
+    for_my_units(bytes, [&](std::uint32_t at) { action(at, fold(op, round, at)); });
   }
 
   /// Sends a token to every rank but `exception`, which must get data instead.
@@ -218,6 +195,36 @@ class FlaggedExchange {
 
   COLLRUN_DEVICE void send_to(int rank, std::uint32_t place, Pack<8> unit, std::uint32_t now) const {
     send_flagged(group_, reinterpret_cast<FlaggedPair*>(peers_.scratch.of[rank] + place), unit, now);
+  }
+
+  /// Goes before receiving bytes_from(rank) from each rank, and acts only where ranks outnumber a CPU's processors.
+  /// There a receiver that follows its sender would sleep every few units, so it first waits for its last ones.
+  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
+    if constexpr (!on_gpu) {
+      if (peers_.watch.spins > spins_for(2, 1)) return;
+      for (int rank = 0; rank < ranks(); ++rank) {
+        const std::uint32_t bytes = bytes_from(rank);
+        if (first_unit_ + unit_stride_ >= bytes) continue;
+        const std::uint32_t last = first_unit_ + (bytes - 1 - first_unit_) / unit_stride_ * unit_stride_;
+        if (Pack<8> unit; !receive_unit(rank, round, last, unit)) return;
+      }
+    }
+  }
+
+  /// Receives one unit from every rank, and folds them in rank order.
+  template <Operator Op>
+  COLLRUN_DEVICE Pack<8> fold(const Op& op, int round, std::uint32_t at) {
+    PackFold<Op, 8> partial;
+    partial.start(op);
+    for_batches([&](int first) {
+      Pack<8> units[batch];
+      receive(round, first, at, units, [](int /*rank*/) { return true; });
+      COLLRUN_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (first + i < ranks()) partial.add(step_of(op, first + i), units[i]);
+      }
+    });
+    return partial.finish(op);
   }
 
   template <int count>

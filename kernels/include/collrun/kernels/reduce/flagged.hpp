@@ -30,8 +30,7 @@ struct FlaggedReduce {
     if (args.peers.rank == args.root) {
       const auto output = block_part<Piece>(group, args.receive, {0, args.bytes}, args.block_bytes);
       const Op op = make_operator<Op>(args.modifiers);
-      exchange.await_last_units(0, [&](int /*rank*/) { return input.bytes; });
-      exchange.for_my_units(input.bytes, [&](std::uint32_t at) { output.store_unit(at, exchange.fold(op, 0, at)); });
+      exchange.fold_my_units(op, 0, input.bytes, [&](std::uint32_t at, Pack<8> unit) { output.store_unit(at, unit); });
     } else {
       exchange.receive_tokens(0);
     }
