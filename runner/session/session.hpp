@@ -23,6 +23,10 @@ class Session {
   /// Collective over the processes of every group. The record that opens a report of so many cases or calls.
   [[nodiscard]] SessionBegan began(std::size_t planned, std::string machine = {}) const;
 
+  /// Collective over the processes, after the record that says what runs next. A crash in any process is charged to
+  /// what process 0 last announced, so none may enter a plugin before that record is sent.
+  void await_announcement() { world.processes().barrier(); }
+
   /// A command line that a user can paste into a shell to run just these calls of the variant, on the same data.
   /// `subcommand` may be followed by flags of its own.
   [[nodiscard]] std::string command_line(std::string_view subcommand, const Variant& variant,

@@ -104,8 +104,10 @@ std::vector<CapturedStep> RankTwins::capture_steps(const Algorithm& algorithm, c
 std::vector<TwinStep> RankTwins::capture_twins(const Algorithm& algorithm, const std::function<void()>& queue,
                                                const TwinMode& mode) {
   // A library's kernels, such as NCCL's, are then not even captured.
-  if (table_.empty() || mode.logs)
+  if (!plugins_with_ptx_.contains(algorithm.plugin_path)) {
     while_idle([&] { require_ptx(algorithm.plugin_path, rank_.team.compute_capability); });
+    plugins_with_ptx_.insert(algorithm.plugin_path);
+  }
   if (mode.logs && marker_ == KernelHandle{}) open_log();
   std::vector<TwinStep> steps;
   for (CapturedStep& step : capture_steps(algorithm, queue)) steps.push_back({std::move(step)});

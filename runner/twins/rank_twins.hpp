@@ -4,6 +4,8 @@
 // one rank cannot do that, all ranks throw the same NoTwin, with no work in flight.
 #pragma once
 
+#include <set>
+
 #include "backends/kernel_driver.hpp"
 #include "memory_order/ptx/twin.hpp"
 #include "twins/event_log.hpp"
@@ -73,6 +75,7 @@ class RankTwins final : public Emulator {
   std::unique_ptr<EventLog> log_;
   Memory table_memory_;
   std::vector<std::uint64_t> table_;  // As it is in that memory.
+  std::set<std::string> plugins_with_ptx_;
   std::map<std::string, LoadedTwin> twins_;
   KernelHandle marker_{};
   double loading_seconds_ = 0;

@@ -4,8 +4,8 @@
 
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/fault_kernels.hpp"
+#include "backends/cuda/graph_capture.hpp"
 #include "backends/cuda/parts.hpp"
-#include "ranks/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -94,10 +94,9 @@ CapturedKernel describe_kernel(const CUDA_KERNEL_NODE_PARAMS& launch) {
   check_driver(call_driver<CUresult(const char**, CUfunction)>("cuFuncGetName", &name, function), reading_graph);
   CapturedKernel kernel{.handle = std::bit_cast<KernelHandle>(function),
                         .name = name,
+                        .ptx_target = attribute_of(function, CU_FUNC_ATTRIBUTE_PTX_VERSION),
                         .blocks = std::uint64_t{launch.gridDimX} * launch.gridDimY * launch.gridDimZ,
                         .threads = launch.blockDimX * launch.blockDimY * launch.blockDimZ};
-  check_driver(COLLRUN_DRIVER(cuFuncGetAttribute, &kernel.ptx_target, CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
-               reading_graph);
   check_driver(COLLRUN_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &kernel.blocks_per_processor, function,
                               static_cast<int>(kernel.threads), launch.sharedMemBytes),
                "reading a kernel's occupancy");
@@ -168,33 +167,14 @@ CapturedStep memset_step(CUgraphNode node, CUstream stream) {
   return {.writes = rows, .queue = queue};
 }
 
-/// It begins with a kernel of the runner's, since only the edge from a kernel tells that a launch is a dependent one.
-SharedGraph capture_graph(cudaStream_t stream, const std::function<void()>& queue) {
-  check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "starting a graph capture");
-  auto graph = std::make_shared<CudaGraph>();
-  const auto end = [&] {
-    cudaGraph_t made = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(stream, &made);
-    graph->reset(made);
-    cudaGetLastError();  // The stream can be used again.
-    return status;
-  };
-  launch_delay(0, stream);
-  try {
-    queue();
-  } catch (const Failure&) {
-    end();
-    throw;
-  }
-  check_cuda(end(), "capturing a graph");
-  return graph;
-}
-
 }  // namespace
 
 std::vector<CapturedStep> capture_steps(void* stream, const std::function<void()>& queue) {
   auto* const own_stream = static_cast<CUstream>(stream);
-  const SharedGraph graph = capture_graph(own_stream, queue);
+  const auto graph = std::make_shared<CudaGraph>(capture_graph(own_stream, [&] {
+    launch_delay(0, own_stream);  // Only the edge from a kernel tells that a launch is a dependent one.
+    queue();
+  }));
   const std::vector<Link> chain = chain_of(graph->get());
   std::vector<CapturedStep> steps;
   for (std::size_t place = 1; place < chain.size(); ++place) {

@@ -6,6 +6,7 @@
 
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/gate.hpp"
+#include "backends/cuda/graph_capture.hpp"
 #include "backends/cuda/parts.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -122,15 +123,9 @@ class CudaDevice final : public Device {
 
   Graph capture(std::function<void()> queue) override {
     cudaStream_t stream = stream_.get();
-    // Thread-local, because the other ranks of this process capture at the same time.
-    check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "starting a graph capture");
-    queue();
-    const auto handles = std::make_shared<std::pair<CudaGraph, CudaGraphExec>>();
-    cudaGraph_t graph = nullptr;
-    check_cuda(cudaStreamEndCapture(stream, &graph), "capturing a graph");
-    handles->first.reset(graph);
+    const auto handles = std::make_shared<std::pair<CudaGraph, CudaGraphExec>>(capture_graph(stream, queue), nullptr);
     cudaGraphExec_t executable = nullptr;
-    check_cuda(cudaGraphInstantiate(&executable, graph, 0), "instantiating a graph");
+    check_cuda(cudaGraphInstantiate(&executable, handles->first.get(), 0), "instantiating a graph");
     handles->second.reset(executable);
     check_cuda(cudaGraphUpload(executable, stream), "uploading a graph");
     check_cuda(cudaStreamSynchronize(stream), "uploading a graph");

@@ -60,4 +60,10 @@ inline void check_driver(CUresult result, std::string_view doing) {
   fail(Exit::cuda, "CUDA failed while {}: {}.", doing, DriverError{result, {"the driver"}}.text());
 }
 
+inline int attribute_of(CUfunction function, CUfunction_attribute attribute) {
+  int value = 0;
+  check_driver(COLLRUN_DRIVER(cuFuncGetAttribute, &value, attribute, function), "reading a kernel's attributes");
+  return value;
+}
+
 }  // namespace collrun::runner

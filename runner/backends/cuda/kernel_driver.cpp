@@ -47,12 +47,6 @@ const std::string& assembled(const std::string& ptx, std::uint32_t max_registers
   return known != cubins.end() ? known->second : cubins.emplace(key, assemble(ptx, max_registers)).first->second;
 }
 
-int attribute_of(CUfunction function, CUfunction_attribute attribute) {
-  int value = 0;
-  check_driver(COLLRUN_DRIVER(cuFuncGetAttribute, &value, attribute, function), "reading a kernel's attributes");
-  return value;
-}
-
 /// Otherwise the kernel's first launch would enlarge every thread's stack, which waits for the whole GPU to be idle.
 void make_room_on_stacks(CUfunction function) {
   static std::mutex mutex;

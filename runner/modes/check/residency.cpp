@@ -27,12 +27,12 @@ std::string why_not_resident(const CapturedKernel& kernel, const collrun_team& t
 
 }  // namespace
 
+bool has_grids_to_measure(const World& world, const Algorithm& algorithm) {
+  return world.ranks_per_gpu() > 1 && !world.topology().processes_take_turns() && algorithm.can_be_captured() &&
+         algorithm.needed_extensions.empty();
+}
+
 void plan_grid_measurement(CaseGenerator& cases) {
-  const World& world = cases.world();
-  if (world.ranks_per_gpu() == 1 || world.topology().processes_take_turns() || !cases.algorithm().can_be_captured() ||
-      !cases.algorithm().needed_extensions.empty()) {
-    return;
-  }
   const CallSpec& kind = cases.kinds().front();
   Counts counts = cases.path_edges(kind, 8 * mebibyte);
   for (std::uint64_t bytes = 2 * kibibyte; bytes <= 8 * mebibyte; bytes *= 4)

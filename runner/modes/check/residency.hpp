@@ -6,7 +6,10 @@
 
 namespace collrun::runner {
 
-/// Small to large. None if the ranks have a GPU each, or a capture is not promised or may involve a library.
+/// False if the ranks have a GPU each or take turns on one, or a capture is not promised or may involve a library.
+bool has_grids_to_measure(const World& world, const Algorithm& algorithm);
+
+/// Small to large.
 void plan_grid_measurement(CaseGenerator& cases);
 
 /// Leaves in the result's text the first grid that does not fit, and one that would.

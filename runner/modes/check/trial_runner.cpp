@@ -75,7 +75,7 @@ TrialResult TrialRunner::run(const Attempt& attempt, double seconds) {
 }
 
 std::string TrialRunner::why_not_resident(const Attempt& attempt) {
-  if (pool_.world.ranks_per_gpu() == 1) return {};
+  if (!has_grids_to_measure(pool_.world, attempt.variant->algorithm())) return {};
   announce_(attempt, nullptr, true);
   CaseGenerator cases(pool_.session, *attempt.variant, attempt.calls, attempt.effort);
   if (!cases.kinds().empty()) plan_grid_measurement(cases);

@@ -109,7 +109,7 @@ class SessionCheck {
         const std::uint64_t seed = attempt.calls.seed;
         if (finding.failed_seeds.contains(seed) || finding.done.contains({world_.size(), seed})) continue;
         send(AttemptBegan{checked.name, finding.trial, world_.size(), seed});
-        world_.processes().barrier();  // Process 0's record says what failed, so no plugin may run before it is sent.
+        session_.await_announcement();
         if (!std::exchange(has_measured_grids, true)) send(HangForeseen{runner_.why_not_resident(attempt)});
         run(attempt, finding);
       }

@@ -67,7 +67,7 @@ std::optional<Row> CaseRunner::carry_out(const Order& order) {
   if (state.measurements == 0)
     send(CaseDescribed{ended.index, one.name, case_label(one, processes_take_turns_), details});
   send(MeasurementBegan{ended.index});
-  pool_.world.processes().barrier();  // Process 0's record says what failed, so no plugin may run before it is sent.
+  pool_.session.await_announcement();
 
   ended.declined = pool_.acquire(*one.variant);
   const Measurement result =

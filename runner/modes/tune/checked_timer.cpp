@@ -131,7 +131,7 @@ void CheckedTimer::enter(const Tried& tried) {
   const Case one = case_of(tried, tried.last_size);
   send_(CandidateEntered{tried.variant.algorithm().collective, choice_of(tried.variant), one.name,
                          one.repeat_command(pool_.session)});
-  pool_.world.processes().barrier();  // Process 0's record says what failed, so no plugin may run before it is sent.
+  pool_.session.await_announcement();
 }
 
 }  // namespace collrun::runner
