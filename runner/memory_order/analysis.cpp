@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "memory_order/conflicts.hpp"
+#include "memory_order/log_cursor.hpp"
 
 namespace collrun::runner::memory_order {
 namespace {
@@ -49,14 +50,17 @@ class Replay {
   }
 
   std::vector<Finding> run() {
+    LogCursor cursor(trace_);
     for (const Event& event : trace_.events) {
       ++now_;
-      if (event.rank >= trace_.steps.size()) refuse_event();
-      event.site == step_marker ? begin_step(event) : take(event);
+      const Step* const step = cursor.advance(event);
+      if (step == nullptr) {
+        throw Incomplete(fmt::format("the log's event {} fits no kernel, so a stray write may have hit the log", now_));
+      }
+      event.site == step_marker ? begin_step(*step, event) : take(*step, event);
     }
     for (std::size_t rank = 0; rank < trace_.steps.size(); ++rank) {
-      if (steps_begun_[rank] < trace_.steps[rank].size())
-        throw Incomplete(fmt::format("rank {}'s log ends early", rank));
+      if (cursor.has_steps_left(rank)) throw Incomplete(fmt::format("rank {}'s log ends early", rank));
     }
     return conflicts_.findings();
   }
@@ -68,13 +72,7 @@ class Replay {
     std::uint64_t later_commits = 0;  ///< Its own included.
   };
 
-  [[noreturn]] void refuse_event() const {
-    throw Incomplete(fmt::format("the log's event {} fits no kernel, so a stray write may have hit the log", now_));
-  }
-
-  void begin_step(const Event& event) {
-    if (steps_begun_[event.rank] == trace_.steps[event.rank].size()) refuse_event();
-    const Step& step = trace_.steps[event.rank][steps_begun_[event.rank]++];
+  void begin_step(const Step& step, const Event& event) {
     ordering_.begin_step(event.rank, step, now_);
     if (step.reads.empty() && step.writes.empty()) return;
     Ordering::Thread& thread = ordering_.resume(event);
@@ -82,10 +80,7 @@ class Replay {
     for (const Range& range : step.writes) conflicts_.write(thread, Conflicts::no_site, range, now_);
   }
 
-  void take(const Event& event) {
-    if (steps_begun_[event.rank] == 0) refuse_event();
-    const Step& step = trace_.steps[event.rank][steps_begun_[event.rank] - 1];
-    if (event.site >= step.site_count) refuse_event();
+  void take(const Step& step, const Event& event) {
     const std::uint32_t number = step.first_site + event.site;
     const Site& site = trace_.sites.at(number);
     Ordering::Thread& thread = ordering_.resume(event);
@@ -119,12 +114,12 @@ class Replay {
 
   void access(Ordering::Thread& thread, std::uint32_t number, const Event& event) {
     const Site& site = trace_.sites[number];
-    const bool loads = site.operation == Operation::load || site.operation == Operation::atomic_load;
+    const bool reads = loads(site.operation);
     if ((event.address & shared_memory_bit) != 0) {
-      return loads ? ordering_.wait_in_shared_memory(thread, event.address)
+      return reads ? ordering_.wait_in_shared_memory(thread, event.address)
                    : ordering_.signal_in_shared_memory(thread, event.address, now_);
     }
-    const Range range{event.address, site.bytes != 0 ? site.bytes : event.extra};
+    const Range range = accessed_range(event, site);
     for (const Region* region : off_limits_) {
       if (range.bytes == 0 || !region->range.contains(event.address)) continue;
       if (site.operation == Operation::atomic_load) return;
@@ -133,9 +128,9 @@ class Replay {
       return conflicts_.add(problem, thread, number, event.address);
     }
     if (site.releases) ordering_.release(thread, site.scope, now_);
-    loads ? conflicts_.read(thread, number, range, now_) : conflicts_.write(thread, number, range, now_);
+    reads ? conflicts_.read(thread, number, range, now_) : conflicts_.write(thread, number, range, now_);
     if (site.acquires) ordering_.acquire(thread, site.scope);
-    if (!loads && site.proxy == Proxy::bulk_copy) bulk_writes_[&thread].push_back({range, now_});
+    if (!reads && site.proxy == Proxy::bulk_copy) bulk_writes_[&thread].push_back({range, now_});
   }
 
   void finish_bulk_writes(const Ordering::Thread& thread, std::uint32_t groups_left) {
@@ -148,7 +143,6 @@ class Replay {
   const Trace& trace_;
   Ordering ordering_;
   Conflicts conflicts_;
-  std::vector<std::size_t> steps_begun_ = std::vector<std::size_t>(trace_.steps.size());
   std::vector<const Region*> off_limits_;  // To an ordinary access.
   std::map<const Ordering::Thread*, std::vector<BulkWrite>> bulk_writes_;
   Time now_ = 0;

@@ -177,6 +177,15 @@ void Conflicts::check_visible(const Cell& cell, const Conflict& conflict) {
   suspect(conflict, is_acquired ? Problem::no_proxy_fence : Problem::no_acquire, load);
 }
 
+/// Of a read and a write.
+bool Conflicts::reads_upper_part_of_counter(const Conflict& conflict) const {
+  const Record& read = conflict.first_writes ? conflict.second : conflict.first;
+  const Record& write = conflict.first_writes ? conflict.first : conflict.second;
+  return site_of(write.site).is_integer_add && read.site != no_site &&
+         std::countr_zero(read.bytes) > std::countr_zero(write.bytes) &&
+         std::cmp_equal(std::popcount(read.bytes), site_of(read.site).bytes);
+}
+
 /// Two accesses lack the order that data would need. A flag needs only scope.
 void Conflicts::report_race(const Conflict& conflict, Problem problem) {
   const Site& first = site_of(conflict.first.site);
@@ -192,6 +201,7 @@ void Conflicts::report_race(const Conflict& conflict, Problem problem) {
   }
   const Record& read = conflict.first_writes ? conflict.second : conflict.first;
   const bool loses_data = read.took_data && !conflict.first_writes && conflict.second.bytes == whole_cell;
+  if (reads_upper_part_of_counter(conflict) && !has_narrow_scope) problem = Problem::upper_part_of_counter;
   if (!site_of(read.site).may_poll || loses_data) return suspect(conflict, problem);
   suspect(conflict, problem, read.site);
   if (has_narrow_scope) {

@@ -63,6 +63,7 @@ class Conflicts {
   [[nodiscard]] std::uint32_t line_of(std::uint32_t site) const { return site == no_site ? no_site : lines_[site]; }
   [[nodiscard]] Access access_of(const Record& record, bool writes) const;
   [[nodiscard]] bool was_seen(const Cell& cell, const Conflict& conflict) const;
+  [[nodiscard]] bool reads_upper_part_of_counter(const Conflict& conflict) const;
 
   void check_after_write(const Cell& cell, const Conflict& conflict);
   void check_visible(const Cell& cell, const Conflict& conflict);

@@ -10,7 +10,7 @@ namespace collrun::runner::memory_order {
 namespace {
 
 /// By Problem.
-constexpr std::array<ProblemInfo, 11> problem_table{{
+constexpr std::array<ProblemInfo, 12> problem_table{{
     {"bad multimem address", Severity::wrong,
      "A multimem instruction needs a multicast address that is aligned to its size.",
      "Use the buffer's multicast pointer, and send a misaligned head or tail through the peers' pointers."},
@@ -33,6 +33,9 @@ constexpr std::array<ProblemInfo, 11> problem_table{{
      "Put fence.proxy.alias between them for a multicast address, and fence.proxy.async for a bulk copy."},
     {"within a block", Severity::warning, "Both are of one block, and no barrier lies between them.",
      "Put __syncthreads() between them, or leave the access to one thread."},
+    {"upper part of a counter", Severity::warning,
+     "A load races with an atomic add, which is harmless only if no carry reaches the bytes that it reads.",
+     "Make sure that only an add which follows every such load can carry, or keep that part in a word of its own."},
     {"data as its own flag", Severity::note, "A strong load polls what a weak store writes, which PTX calls a race.",
      "Make the store strong too, with st.relaxed.sys or st.volatile."},
 }};

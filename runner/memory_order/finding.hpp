@@ -21,6 +21,7 @@ enum class Problem : std::uint8_t {
   no_acquire,
   no_proxy_fence,
   within_a_block,
+  upper_part_of_counter,
   data_as_flag,
 };
 

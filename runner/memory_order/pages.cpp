@@ -3,38 +3,26 @@
 #include <algorithm>
 #include <map>
 
+#include "memory_order/log_cursor.hpp"
+
 namespace collrun::runner::memory_order {
 namespace {
 
-/// Follows the log, to tell each event's instruction.
-class SiteFinder {
- public:
-  explicit SiteFinder(const Trace& trace) : trace_(trace), steps_begun_(trace.steps.size()) {}
-
-  /// Give it every event, in order. Null for one that fits no kernel.
-  const Site* next(const Event& event) {
-    if (event.rank >= steps_begun_.size()) return nullptr;
-    std::size_t& begun = steps_begun_[event.rank];
-    begun += event.site == step_marker ? 1 : 0;
-    const std::vector<Step>& steps = trace_.steps[event.rank];
-    if (begun == 0 || begun > steps.size() || event.site >= steps[begun - 1].site_count) return nullptr;
-    return &trace_.sites.at(steps[begun - 1].first_site + event.site);
+/// Calls visit(event, site) for each event. The site is null for one that is of no kernel's instruction.
+template <class Visit>
+void each_event(const Trace& trace, Visit visit) {
+  LogCursor cursor(trace);
+  for (const Event& event : trace.events) {
+    const Step* const step = cursor.advance(event);
+    visit(event,
+          step != nullptr && event.site != step_marker ? &trace.sites.at(step->first_site + event.site) : nullptr);
   }
-
- private:
-  const Trace& trace_;
-  std::vector<std::size_t> steps_begun_;
-};
-
-bool writes(const Site& site) {
-  return site.operation == Operation::store || site.operation == Operation::atomic_store;
 }
 
 /// Empty unless the event is an access of global memory.
 Range range_of(const Event& event, const Site* site) {
   if (site == nullptr || (event.address & shared_memory_bit) != 0) return {};
-  const bool reads = site->operation == Operation::load || site->operation == Operation::atomic_load;
-  return reads || writes(*site) ? Range{event.address, site->bytes != 0 ? site->bytes : event.extra} : Range{};
+  return loads(site->operation) || stores(site->operation) ? accessed_range(event, *site) : Range{};
 }
 
 template <class Visit>
@@ -67,10 +55,9 @@ std::vector<Pages> pages_touched(const Trace& trace) {
   const auto note = [&](std::size_t rank, Range range, bool is_write) {
     each_piece(range, [&](Range piece) { is_written[rank][piece.address / page_bytes * page_bytes] |= is_write; });
   };
-  SiteFinder sites(trace);
-  for (const Event& event : trace.events) {
-    if (const Site* site = sites.next(event)) note(event.rank, range_of(event, site), writes(*site));
-  }
+  each_event(trace, [&](const Event& event, const Site* site) {
+    if (site != nullptr) note(event.rank, range_of(event, site), stores(site->operation));
+  });
   std::vector<Pages> by_rank(trace.steps.size());
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     for (const Step& step : trace.steps[rank]) {
@@ -93,9 +80,7 @@ std::uint64_t PageNames::renamed(std::uint64_t address) const {
 void rename_pages(Trace& trace, const std::vector<PageNames>& by_rank) {
   std::vector<Event> events;
   events.reserve(trace.events.size());
-  SiteFinder sites(trace);
-  for (Event event : trace.events) {
-    const Site* site = sites.next(event);
+  each_event(trace, [&](Event event, const Site* site) {
     const Range range = range_of(event, site);
     if (range.bytes == 0) {
       if (site != nullptr && site->operation == Operation::bad_multimem)
@@ -107,7 +92,7 @@ void rename_pages(Trace& trace, const std::vector<PageNames>& by_rank) {
       event.extra = static_cast<std::uint32_t>(piece.bytes);
       events.push_back(event);
     });
-  }
+  });
   trace.events = std::move(events);
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     for (Step& step : trace.steps[rank]) {

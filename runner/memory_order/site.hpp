@@ -24,6 +24,13 @@ enum class Operation : std::uint8_t {
   unknown,
 };
 
+constexpr bool loads(Operation operation) {
+  return operation == Operation::load || operation == Operation::atomic_load;
+}
+constexpr bool stores(Operation operation) {
+  return operation == Operation::store || operation == Operation::atomic_store;
+}
+
 /// That of an access is `weak` unless PTX calls the access strong. A cluster counts as the GPU.
 enum class Scope : std::uint8_t { weak, block, gpu, system };
 
@@ -36,7 +43,8 @@ struct Site {
   bool acquires = false;
   bool releases = false;
   bool is_noncoherent = false;
-  bool may_poll = false;  ///< What it loads can decide a branch.
+  bool is_integer_add = false;  ///< An atomic one, which changes the upper part of its word only by a carry.
+  bool may_poll = false;        ///< What it loads can decide a branch.
   Proxy proxy = Proxy::generic;
   std::uint32_t bytes = 0;  ///< With 0, the event's `extra` has them.
   std::string opcode;

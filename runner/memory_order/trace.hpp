@@ -36,6 +36,11 @@ struct Range {
 };
 COLLRUN_FIELDS(Range, address, bytes)
 
+/// What the event of a load or a store touches.
+inline Range accessed_range(const Event& event, const Site& site) {
+  return {event.address, site.bytes != 0 ? site.bytes : event.extra};
+}
+
 /// One piece of work on a rank's stream: a kernel, a copy or memset, or the caller's use of its buffers.
 struct Step {
   std::string name;

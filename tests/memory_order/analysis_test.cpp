@@ -139,6 +139,30 @@ TEST(Polls, a_counter_that_is_read_once_is_no_poll) {
   EXPECT_EQ(script.problems(), "");
 }
 
+/// Three blocks each read part of a counter at their start, and update it at their end. The last starts late.
+std::string shared_counter(const std::string& load, std::uint64_t offset, const std::string& update) {
+  Script script(1);
+  for (const std::uint32_t block : {0, 1}) script.run({0, block, 0}, load, flag + offset);
+  for (const std::uint32_t block : {0, 1}) script.run({0, block, 0}, update, flag);
+  script.run({0, 2, 0}, load, flag + offset);
+  script.run({0, 2, 0}, update, flag);
+  return script.problems();
+}
+
+TEST(Counters, the_upper_half_may_hold_a_phase_that_only_the_last_add_changes) {
+  EXPECT_EQ(shared_counter("ld.global.u32", 4, "red.relaxed.gpu.global.add.u64"), "upper part of a counter");
+  EXPECT_EQ(shared_counter("ld.global.u16", 2, "atom.global.add.u32"), "upper part of a counter");
+}
+
+TEST(Counters, bytes_that_any_update_can_change_must_be_ordered) {
+  EXPECT_EQ(shared_counter("ld.global.u32", 0, "red.relaxed.gpu.global.add.u64"), "unordered");
+  EXPECT_EQ(shared_counter("ld.global.u64", 0, "red.relaxed.gpu.global.add.u64"), "unordered");
+  EXPECT_EQ(shared_counter("ld.global.u32", 4, "red.relaxed.gpu.global.or.b64"), "unordered");
+  EXPECT_EQ(shared_counter("ld.global.u32", 4, "red.relaxed.gpu.global.add.v2.f32"), "unordered");
+  EXPECT_EQ(shared_counter("ld.global.u32", 4, "st.relaxed.gpu.global.u64"), "unordered");
+  EXPECT_EQ(shared_counter("ld.global.u32", 4, "red.relaxed.cta.global.add.u64"), "scope too narrow; unordered");
+}
+
 TEST(Polls, a_peer_may_be_one_barrier_ahead_of_a_wait_that_never_had_to_spin) {
   Script script;
   script.run(sender, "st.release.sys.u32", flag);

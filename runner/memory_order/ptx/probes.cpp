@@ -60,11 +60,11 @@ class Instruction {
   }
 
   [[nodiscard]] Probe access(Operation operation, Scope scope) const {
-    const bool loads = operation == Operation::load || operation == Operation::atomic_load;
     return {{.operation = operation,
              .scope = scope,
-             .acquires = loads && opcode_.has("acquire acq_rel"),
-             .releases = !loads && opcode_.has("release acq_rel"),
+             .acquires = loads(operation) && opcode_.has("acquire acq_rel"),
+             .releases = stores(operation) && opcode_.has("release acq_rel"),
+             .is_integer_add = stores(operation) && opcode_.has("add") && opcode_.has("u32 s32 u64"),
              .bytes = opcode_.type_bytes() * opcode_.vector_length()},
             opcode_.has("global")        ? Space::global
             : opcode_.has(shared_spaces) ? Space::shared

@@ -16,9 +16,7 @@ struct Probe {
   std::string_view extra = "0";
   std::string condition;  ///< A predicate, perhaps negated, without which there is no event.
 
-  [[nodiscard]] bool follows_instruction() const {
-    return site.operation == Operation::load || site.operation == Operation::atomic_load;
-  }
+  [[nodiscard]] bool follows_instruction() const { return loads(site.operation); }
 };
 
 /// Their sites lack `may_poll`.
