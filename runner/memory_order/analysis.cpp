@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <stdexcept>
 
 #include "base/text.hpp"
@@ -160,6 +161,24 @@ Analysis analyse(const Trace& trace, std::uint64_t max_bytes) {
   } catch (const Incomplete& reason) {
     return {.why_incomplete = reason.what()};
   }
+}
+
+std::vector<Analysis> analyse_all(const std::vector<const Trace*>& traces, std::uint64_t max_bytes) {
+  std::uint64_t events = 1;
+  for (const Trace* trace : traces) events += trace->events.size();
+  std::vector<std::future<Analysis>> running;
+  running.reserve(traces.size());
+  for (const Trace* trace : traces) {
+    const std::uint64_t share = max_bytes * trace->events.size() / events;
+    running.push_back(std::async(std::launch::async, [trace, share] { return analyse(*trace, share); }));
+  }
+  std::vector<Analysis> analyses(traces.size());
+  std::ranges::transform(running, analyses.begin(), [](std::future<Analysis>& one) { return one.get(); });
+  // Its share may have been too small.
+  for (std::size_t place = 0; place < traces.size(); ++place) {
+    if (!analyses[place].why_incomplete.empty()) analyses[place] = analyse(*traces[place], max_bytes);
+  }
+  return analyses;
 }
 
 }  // namespace collrun::runner::memory_order

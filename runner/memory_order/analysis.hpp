@@ -16,4 +16,8 @@ struct Analysis {
 /// It gives up where its clocks and records would take more than `max_bytes`.
 Analysis analyse(const Trace& trace, std::uint64_t max_bytes = default_analysis_bytes);
 
+/// All at once, each on a thread of its own, and together within `max_bytes`.
+std::vector<Analysis> analyse_all(const std::vector<const Trace*>& traces,
+                                  std::uint64_t max_bytes = default_analysis_bytes);
+
 }  // namespace collrun::runner::memory_order

@@ -4,35 +4,20 @@
 
 namespace collrun::runner::memory_order {
 
-struct ClockNode {
-  struct Child {
-    std::uint32_t key;
-    std::shared_ptr<const ClockNode> node;
-
-    bool operator==(const Child&) const = default;
-  };
-
-  ClockStore& store;
-  Time time = 0;                     ///< For all threads below.
-  Time latest = 0;                   ///< Of this node and all below.
-  std::pmr::vector<Child> children;  ///< By ascending key.
-
-  [[nodiscard]] const Child* find(std::uint32_t key) const {
-    const auto found = std::ranges::lower_bound(children, key, {}, &Child::key);
-    return found != children.end() && found->key == key ? &*found : nullptr;
-  }
-};
+const ClockNode::Child* ClockNode::find(std::uint32_t key) const {
+  const auto found = std::ranges::lower_bound(children, key, {}, &Child::key);
+  return found != children.end() && found->key == key ? &*found : nullptr;
+}
 
 namespace {
 
-using NodePointer = std::shared_ptr<const ClockNode>;
+using NodePointer = Shared<ClockNode>;
 using Children = std::pmr::vector<ClockNode::Child>;
 
 NodePointer make_node(ClockStore& store, Time time, Children children) {
   Time latest = time;
   for (const ClockNode::Child& child : children) latest = std::max(latest, child.node->latest);
-  return std::allocate_shared<ClockNode>(std::pmr::polymorphic_allocator<ClockNode>(&store.memory),
-                                         ClockNode{store, time, latest, std::move(children)});
+  return share(ClockNode{store, time, latest, std::move(children)}, store.memory);
 }
 
 NodePointer make_parent(ClockStore& store, Time time, std::uint32_t key, NodePointer child) {
@@ -76,8 +61,8 @@ NodePointer joined(const NodePointer& left, const NodePointer& right, Time floor
       depth == static_cast<std::size_t>(Level::block) && left->children.size() > 1 && right->children.size() > 1;
   if (!is_worth_keeping) return merged(left, right, floor, depth);
   std::vector<ClockStore::Join>& joins = left->store.recent_joins;
-  const std::hash<NodePointer> hash;
-  ClockStore::Join& join = joins[(hash(left) * 31 + hash(right)) % joins.size()];
+  const std::hash<const void*> hash;
+  ClockStore::Join& join = joins[(hash(left.get()) * 31 + hash(right.get())) % joins.size()];
   if (join.left != left || join.right != right) join = {left, right, merged(left, right, 0, depth)};
   return join.result;
 }

@@ -7,9 +7,9 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
-#include <memory_resource>
 #include <vector>
+
+#include "memory_order/shared.hpp"
 
 namespace collrun::runner::memory_order {
 
@@ -21,15 +21,31 @@ using Path = std::array<std::uint32_t, 4>;
 /// How much of a Path counts.
 enum class Level : std::uint8_t { rank = 1, block, warp, thread };
 
-struct ClockNode;
+struct ClockStore;
+
+struct ClockNode {
+  struct Child {
+    std::uint32_t key;
+    Shared<ClockNode> node;
+
+    bool operator==(const Child&) const = default;
+  };
+
+  ClockStore& store;
+  Time time = 0;                     ///< For all threads below.
+  Time latest = 0;                   ///< Of this node and all below.
+  std::pmr::vector<Child> children;  ///< By ascending key.
+
+  [[nodiscard]] const Child* find(std::uint32_t key) const;
+};
 
 /// What a family of clocks shares. It outlives them.
 struct ClockStore {
   /// The threads of a block tend to make the same joins, of entries for whole blocks of other threads.
   struct Join {
-    std::shared_ptr<const ClockNode> left;
-    std::shared_ptr<const ClockNode> right;
-    std::shared_ptr<const ClockNode> result;
+    Shared<ClockNode> left;
+    Shared<ClockNode> right;
+    Shared<ClockNode> result;
   };
 
   std::pmr::memory_resource& memory;
@@ -51,7 +67,7 @@ class Clock {
   friend Clock operator|(Clock left, const Clock& right) { return left |= right; }
 
  private:
-  std::shared_ptr<const ClockNode> root_;
+  Shared<ClockNode> root_;
 };
 
 }  // namespace collrun::runner::memory_order

@@ -60,6 +60,7 @@ Conflicts::Conflicts(const Trace& trace, Ordering& ordering, std::pmr::memory_re
     const auto own = static_cast<std::uint32_t>(lines_.size());
     lines_.push_back(site.source.empty() ? own
                                          : first_sites.try_emplace({site.source, site.opcode}, own).first->second);
+    if (site.is_wait) polling_lines_.insert(lines_.back());
   }
 }
 

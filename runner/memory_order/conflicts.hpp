@@ -2,7 +2,8 @@
 //
 // A read need only be executed before a later write. A write must be released before a later access, unless a strong
 // load has seen it and the access follows that load. A poll is no race with the store that it waits for. A strong load
-// counts as one if, anywhere in the trace, its instruction reads an address again or learns of a store that way.
+// counts as one if it is in a wait loop or if, anywhere in the trace, its instruction reads an address again or learns
+// of a store that way.
 #pragma once
 
 #include <set>

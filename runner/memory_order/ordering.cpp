@@ -33,16 +33,15 @@ Ordering::Ordering(std::size_t ranks, std::pmr::memory_resource& memory)
   for (Stream& stream : streams_) stream.before = shared({});
 }
 
-SharedPredecessors Ordering::shared(const Predecessors& predecessors) const {
-  return std::allocate_shared<Predecessors>(std::pmr::polymorphic_allocator<Predecessors>(&store_.memory),
-                                            predecessors);
+SharedPredecessors Ordering::shared(Predecessors predecessors) const {
+  return share(std::move(predecessors), store_.memory);
 }
 
 void Ordering::begin_step(std::uint32_t rank, const Step& step, Time now) {
   Stream& stream = streams_[rank];
   Predecessors ended = *stream.before;
   ended |= Clock({rank}, Level::rank, now, store_);
-  for (const auto& [key, thread] : stream.threads) {
+  for (Thread* const thread : stream.threads) {
     leave_barrier(*thread);
     ended |= *thread->before;
     if (stream.lets_dependents_launch) launch_dependents(*thread, now - 1);
@@ -54,18 +53,22 @@ void Ordering::begin_step(std::uint32_t rank, const Step& step, Time now) {
 
   Stream next{.steps = stream.steps + 1, .is_in_callers_step = step.is_callers, .before = shared(ended)};
   next.start = step.is_dependent_launch ? shared(stream.before_dependents) : next.before;
-  next.before_dependents = step.is_callers ? stream.before_dependents : *next.start;
+  next.before_dependents = step.is_callers ? stream.before_dependents : Predecessors(*next.start);
   stream = std::move(next);
 }
 
 Ordering::Thread& Ordering::resume(const Event& event) {
   Stream& stream = streams_[event.rank];
-  Thread*& thread = stream.threads[std::uint64_t{event.block} << 16U | event.thread];
+  const auto [entry, is_new] =
+      stream.blocks.try_emplace(event.block, Block{block_count_, std::pmr::vector<Thread*>(&store_.memory)});
+  block_count_ += is_new ? 1 : 0;
+  Block& block = entry->second;
+  if (event.thread >= block.threads.size()) block.threads.resize(event.thread + 1U);
+  Thread*& thread = block.threads[event.thread];
   if (thread == nullptr) {
-    const auto [block, is_new] = stream.blocks.try_emplace(event.block, block_count_);
-    block_count_ += is_new ? 1 : 0;
-    const Path path{event.rank, block->second, event.thread / 32U, event.thread % 32U};
+    const Path path{event.rank, block.number, event.thread / 32U, event.thread % 32U};
     thread = &threads_.emplace_back(Thread{path, stream.steps - 1, event.block, stream.start});
+    stream.threads.push_back(thread);
   }
   leave_barrier(*thread);
   return *thread;
@@ -108,7 +111,7 @@ void Ordering::acquire(Thread& thread, Scope scope) {
   Predecessors after = *thread.before;
   after.acquired |= after.released_on_gpu.only(thread.path, Level::rank);
   if (scope == Scope::system) after.acquired |= after.released;
-  thread.before = shared(after);
+  thread.before = shared(std::move(after));
 }
 
 void Ordering::release(Thread& thread, Scope scope, Time now) {
@@ -120,13 +123,13 @@ void Ordering::release(Thread& thread, Scope scope, Time now) {
                           after.executed.only(thread.path, Level::block) | through(thread.path, Level::thread, now - 1);
   after.released_on_gpu |= published;
   if (scope == Scope::system) after.released |= published;
-  thread.before = shared(after);
+  thread.before = shared(std::move(after));
 }
 
 void Ordering::fence_proxies(Thread& thread, Time now) {
   Predecessors after = *thread.before;
   after.proxy_fenced |= after.executed | through(thread.path, Level::thread, now);
-  thread.before = shared(after);
+  thread.before = shared(std::move(after));
 }
 
 void Ordering::wait_for_previous_kernel(Thread& thread) {
@@ -154,9 +157,12 @@ void Ordering::wait_in_shared_memory(Thread& thread, std::uint64_t address) {
 SharedPredecessors Ordering::after_signal(const SharedPredecessors& before, const Thread& writer, Time time,
                                           const Predecessors& sent) {
   Predecessors after = *before;
-  after |= Predecessors{sent.executed, sent.released_on_gpu, sent.released, {}, sent.proxy_fenced};
+  after.executed |= sent.executed;
+  after.released_on_gpu |= sent.released_on_gpu;
+  after.released |= sent.released;
+  after.proxy_fenced |= sent.proxy_fenced;
   if (!after.executed.covers(writer.path, time)) after.executed |= through(writer.path, Level::thread, time);
-  return shared(after);
+  return shared(std::move(after));
 }
 
 }  // namespace collrun::runner::memory_order

@@ -7,6 +7,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 #include "memory_order/clock.hpp"
@@ -27,7 +28,7 @@ struct Predecessors {
   Predecessors& operator|=(const Clock& accesses);
 };
 
-using SharedPredecessors = std::shared_ptr<const Predecessors>;
+using SharedPredecessors = Shared<Predecessors>;
 
 class Ordering {
   struct Barrier;
@@ -78,6 +79,11 @@ class Ordering {
     SharedPredecessors result;  ///< Once it is complete.
   };
 
+  struct Block {
+    std::uint32_t number;               ///< As in a Path.
+    std::pmr::vector<Thread*> threads;  ///< By index. Null for one that has logged nothing.
+  };
+
   struct Stream {
     std::uint32_t steps = 0;
     bool is_in_callers_step = false;
@@ -86,14 +92,14 @@ class Ordering {
     /// What a dependent launch would begin with. That is what came before the latest kernel let dependents launch.
     Predecessors before_dependents;
     bool lets_dependents_launch = false;
-    std::unordered_map<std::uint32_t, std::uint32_t> blocks;
-    std::unordered_map<std::uint64_t, Thread*> threads;
+    std::unordered_map<std::uint32_t, Block> blocks;
+    std::vector<Thread*> threads;
     std::unordered_map<std::uint64_t, Predecessors> shared_flags;
     std::map<std::array<std::uint32_t, 3>, std::shared_ptr<Barrier>> open_barriers;
   };
 
   [[nodiscard]] Clock through(const Path& path, Level level, Time time) { return {path, level, time + 1, store_}; }
-  [[nodiscard]] SharedPredecessors shared(const Predecessors& predecessors) const;
+  [[nodiscard]] SharedPredecessors shared(Predecessors predecessors) const;
   void complete(Barrier& barrier);
   void leave_barrier(Thread& thread);
 

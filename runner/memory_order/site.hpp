@@ -45,6 +45,7 @@ struct Site {
   bool is_noncoherent = false;
   bool is_integer_add = false;  ///< An atomic one, which changes the upper part of its word only by a carry.
   bool may_poll = false;        ///< What it loads can decide a branch.
+  bool is_wait = false;         ///< It is in a loop that loads one address until the value lets it leave.
   Proxy proxy = Proxy::generic;
   std::uint32_t bytes = 0;  ///< With 0, the event's `extra` has them.
   std::string opcode;

@@ -139,6 +139,15 @@ TEST(Polls, a_counter_that_is_read_once_is_no_poll) {
   EXPECT_EQ(script.problems(), "");
 }
 
+TEST(Polls, a_wait_loop_that_ran_once_is_a_poll) {
+  Script script(2);
+  script.poll(receiver, "ld.relaxed.sys.u32", flag);
+  script.run(sender, "red.relaxed.sys.add.u32", flag);
+  EXPECT_EQ(script.problems(), "unordered");
+  script.trace.sites.front().is_wait = true;
+  EXPECT_EQ(script.problems(), "");
+}
+
 /// Three blocks each read part of a counter at their start, and update it at their end. The last starts late.
 std::string shared_counter(const std::string& load, std::uint64_t offset, const std::string& update) {
   Script script(1);

@@ -59,6 +59,21 @@ TEST(Twin, logs_each_instruction_as_its_comment_says) {
   EXPECT_EQ(site, twin.sites.size());
 }
 
+/// Whether the one strong load of these statements is taken to wait.
+bool waits(const std::string& statements) {
+  const Module module(".version 8.2\n.target sm_90\n.address_size 64\n.entry one()\n{\n" + statements + "ret;\n}\n");
+  return std::ranges::any_of(make_twin(module, {"one"}, {}).sites, &Site::is_wait);
+}
+
+TEST(Twin, knows_a_wait_loop_by_its_fixed_address_and_its_exit) {
+  const std::string load = "ld.volatile.u32 %r1, [%rd1+4];\nand.b32 %r2, %r1, 1;\nsetp.eq.u32 %p1, %r2, 0;\n";
+  EXPECT_TRUE(waits("again:\n" + load + "@%p1 bra again;\n"));
+  EXPECT_TRUE(waits("again:\n" + load + "@!%p1 bra.uni done;\nnanosleep.u32 20;\nbra again;\ndone:\n"));
+  EXPECT_FALSE(waits(load + "@%p1 bra done;\ndone:\n"));
+  EXPECT_FALSE(waits("again:\n" + load + "add.u64 %rd1, %rd1, 4;\n@%p1 bra again;\n"));
+  EXPECT_FALSE(waits("again:\n" + load + "@%p1 bra skip;\nadd.u32 %r3, %r3, 1;\nskip:\n@%p2 bra again;\n"));
+}
+
 /// Whether the parts come in this order.
 bool has_in_order(const std::string& text, const std::vector<std::string>& parts) {
   std::size_t at = 0;

@@ -73,6 +73,7 @@ class FunctionRewriter {
     const std::size_t first_site = twin_.sites.size();
     for (Probe& probe : probes) {
       probe.site.may_poll = probe.site.operation == Operation::load && probe.site.is_strong() && steers(instruction);
+      probe.site.is_wait = probe.site.may_poll && is_in_wait_loop(body_, instruction);
       twin_.sites.push_back(probe.site);
     }
     const bool is_multimem = !probes.empty() && probes.front().site.proxy == Proxy::multicast;
