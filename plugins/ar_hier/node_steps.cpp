@@ -49,7 +49,7 @@ NodeSteps::NodeSteps(const Setup& setup, const Router& router, std::uint64_t chu
   const std::uint32_t partial = layout.reserve(largest_share(router.nodes(), chunk_bytes));
   const std::uint32_t result = layout.reserve(largest_share(router.nodes(), chunk_bytes));
   const std::uint32_t staging = layout.reserve(stages ? chunk_bytes : 0);
-  const std::uint32_t inbox = layout.reserve(router.inbox_bytes(chunk_bytes));
+  const std::uint32_t inbox = node_count_ == 1 ? partial : layout.reserve(router.inbox_bytes(chunk_bytes));
 
   // A node of one rank needs no peer pointers, so it also works where the host has none to give.
   collrun_allocation scratch = layout.allocate(setup);

@@ -40,6 +40,7 @@ class NodeSteps {
   void all_gather(const Chunk& chunk);
 
   [[nodiscard]] std::byte* partial() const { return partial_; }
+  /// With one node it is partial(), its only row.
   [[nodiscard]] std::byte* inbox() const { return inbox_; }
   [[nodiscard]] std::byte* result() const { return result_; }
 

@@ -74,6 +74,7 @@ class Allreduce {
   /// A network connects two ranks at their first message, and allocates as it does. That must not happen while one of
   /// our kernels waits on the same GPU, so the call's messages go once through scratch alone.
   void prepare(const collrun_call& call) {
+    if (!has_other_nodes()) return;
     const std::uint64_t bytes = call.shape->count * call.shape->element_bytes;
     for (const std::uint64_t length : {bytes >= chunk_bytes_ ? chunk_bytes_ : 0, bytes % chunk_bytes_}) {
       const Routes& routes = router_.route(length);
@@ -92,7 +93,7 @@ class Allreduce {
       const Chunk chunk{call, done, length, routes};
 
       node_.reduce_scatter(chunk);
-      network_.exchange(routes.scatter, node_.partial(), node_.inbox(), call.stream);
+      if (has_other_nodes()) network_.exchange(routes.scatter, node_.partial(), node_.inbox(), call.stream);
       if (routes.one_exchange) {
         node_.fold_inbox(chunk, node_.result());
       } else {
@@ -105,6 +106,8 @@ class Allreduce {
   }
 
  private:
+  [[nodiscard]] bool has_other_nodes() const { return router_.nodes().count() > 1; }
+
   Host host_;
   Router router_;
   std::uint64_t chunk_bytes_;

@@ -62,12 +62,22 @@ TEST_F(MemoryOrderOnGpu, processes_share_one_log) {
 }
 
 TEST_F(MemoryOrderOnGpu, sound_and_bundled_kernels_are_clean_under_strict) {
-  const CheckReport report =
-      traced({"sound_plain", "sound_flags", "sound_multimem"},
-             "--strict --rank-counts 2,3,8 --plugin ar_lsa --plugin ar_multimem --plugin reduce --plugin alltoallv");
+  const CheckReport report = traced(
+      {"sound_plain", "sound_flags", "sound_multimem"},
+      "--strict --rank-counts 2,3,8 --sizes 4100 -d float -o sum --plugin ar_lsa --plugin ar_multimem --plugin reduce "
+      "--plugin alltoallv");
   for (const TrialResult& result : report.trials)
     EXPECT_EQ(result.status, "passed") << result.algorithm << ": " << result.message;
   EXPECT_GT(report.of(trial, "sound_multimem.one_shot/multimem:emulated").calls, 0U);
+}
+
+TEST_F(MemoryOrderOnGpu, a_launch_with_nccl_calls_is_incomplete_and_the_check_goes_on) {
+  if (!std::filesystem::exists(COLLRUN_BUILD_DIR "/lib/collrun/libnccl_baseline.so")) GTEST_SKIP() << "needs NCCL";
+  const CheckReport report = traced({}, "--plugin ar_hier --set node_size=0,1 --ranks 2 --sizes 4K");
+  if (report.trials.empty()) GTEST_SKIP() << "NCCL cannot run here: " << report.finished;
+  EXPECT_EQ(report.trials.at(0).status, "passed") << report.finished;
+  EXPECT_EQ(report.trials.at(1).status, "incomplete") << report.finished;
+  EXPECT_EQ(report.finished.status, 0);
 }
 
 TEST_F(MemoryOrderOnGpu, a_hang_for_want_of_room_names_the_grid_that_would_fit) {

@@ -61,7 +61,8 @@ std::vector<Link> chain_of(CUgraph graph) {
 
   std::vector<Link> chain;
   for (bool is_dependent = false; !ready.empty();) {
-    if (ready.size() > 1) throw NoTwin("it queues work on several streams at once, which is not modelled", true);
+    if (ready.size() > 1)
+      throw NoTwin("it queues work on several streams at once, as NCCL does, which is not modelled", true);
     chain.push_back({ready.front(), is_dependent});
     ready.clear();
     for (std::size_t edge = 0; edge < edges.from.size(); ++edge) {

@@ -42,7 +42,13 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release<Destroy>>;
 
 using CudaStream = Owned<cudaStream_t, cudaStreamDestroy>;
 using CudaEvent = Owned<cudaEvent_t, cudaEventDestroy>;
-using CudaGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using CudaGraphExec = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// Destroying a graph waits for nothing. It must happen after a caught exception too, since NCCL keeps a communicator
+/// for as long as a graph holds one of its calls.
+struct DestroyGraph {
+  void operator()(cudaGraph_t graph) const { cudaGraphDestroy(graph); }
+};
+using CudaGraph = std::unique_ptr<std::remove_pointer_t<cudaGraph_t>, DestroyGraph>;
 
 }  // namespace collrun::runner
