@@ -22,7 +22,7 @@ std::uint64_t bytes_per_count(const CallSpec& call) {
 
 CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection,
                              Effort effort)
-    : session_(session), variant_(variant), selection_(selection), effort_(effort) {
+    : session_(session), variant_(variant), selection_(selection), effort_(std::move(effort)) {
   std::vector<collrun_type> types{COLLRUN_TYPE_FLOAT};
   for (const TypeInfo& type : type_table) {
     if (type.code != COLLRUN_TYPE_FLOAT) types.push_back(type.code);

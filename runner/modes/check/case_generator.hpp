@@ -35,6 +35,8 @@ struct CaseRequest {
 struct Effort {
   bool thorough = false;
   bool is_first_rank_count = true;  ///< Of those at which the trial has had cases. Then `sizes` makes its largest call.
+  bool takes_turns = false;         ///< The algorithm shares the time of a check with many of its plugin.
+  std::set<std::string> spared_paths;  ///< Those that it then need not seek out again, after a smaller team.
 };
 
 class CaseGenerator {
@@ -45,6 +47,7 @@ class CaseGenerator {
   [[nodiscard]] const DeviceKind& device() const { return world().device(); }
   [[nodiscard]] const Variant& variant() const { return variant_; }
   [[nodiscard]] const Algorithm& algorithm() const { return variant_.algorithm(); }
+  [[nodiscard]] const Effort& effort() const { return effort_; }
   [[nodiscard]] bool thorough() const { return effort_.thorough; }
   [[nodiscard]] bool is_first_rank_count() const { return effort_.is_first_rank_count; }
   /// Whether there is time for many calls of megabytes.

@@ -30,25 +30,31 @@ OrderFinding reported(const memory_order::Finding& finding, const RecordedTrace&
   return result;
 }
 
+OrderVerdict verdict_on(const RecordedTrace& recorded, const memory_order::Analysis& analysis, const World& world) {
+  OrderVerdict verdict{.why_incomplete = analysis.why_incomplete};
+  for (const memory_order::Finding& finding : analysis.findings)
+    verdict.findings.push_back(reported(finding, recorded));
+  if (recorded.trace.lost_events > 0) {
+    verdict.why_incomplete += world.topology().processes_take_turns()
+                                  ? ". Ranks that take turns poll for long, so add --mps"
+                                  : ". Use smaller --sizes";
+  }
+  return verdict;
+}
+
 }  // namespace
 
-OrderVerdict analyse_on_rank_0(TrialContext& trial, const std::optional<RecordedTrace>& recorded) {
+std::vector<OrderVerdict> analyse_on_rank_0(TrialContext& trial, const std::vector<RecordedTrace>& recorded) {
   Watchdog& watchdog = trial.world().watchdog();
   std::optional<ExtraTime> extra_time;
   if (trial.rank().thread == 0) extra_time.emplace(watchdog, watchdog.startup_seconds);
-  OrderVerdict verdict;
-  if (recorded) {
-    const memory_order::Analysis analysis = analyse(recorded->trace);
-    verdict.why_incomplete = analysis.why_incomplete;
-    for (const memory_order::Finding& finding : analysis.findings)
-      verdict.findings.push_back(reported(finding, *recorded));
-    if (recorded->trace.lost_events > 0) {
-      verdict.why_incomplete += trial.world().topology().processes_take_turns()
-                                    ? ". Ranks that take turns poll for long, so add --mps"
-                                    : ". Use smaller --sizes";
-    }
+  std::vector<const memory_order::Trace*> traces(recorded.size());
+  std::ranges::transform(recorded, traces.begin(), [](const RecordedTrace& one) { return &one.trace; });
+  std::vector<OrderVerdict> verdicts;
+  for (const memory_order::Analysis& analysis : memory_order::analyse_all(traces)) {
+    verdicts.push_back(verdict_on(recorded[verdicts.size()], analysis, trial.world()));
   }
-  return Json::parse(trial.rank().all_gather_text(serialize(verdict)).front()).get<OrderVerdict>();
+  return Json::parse(trial.rank().all_gather_text(serialize(verdicts)).front()).get<std::vector<OrderVerdict>>();
 }
 
 }  // namespace collrun::runner

@@ -1,4 +1,4 @@
-// What the analysis makes of one trace, in a form that every rank can act on.
+// What the analysis makes of a trace, in a form that every rank can act on.
 #pragma once
 
 #include "memory_order/finding.hpp"
@@ -21,7 +21,7 @@ struct OrderVerdict {
 };
 COLLRUN_FIELDS(OrderVerdict, findings, why_incomplete)
 
-/// Collective. Rank 0 has the trace, and all ranks get the verdict.
-OrderVerdict analyse_on_rank_0(TrialContext& trial, const std::optional<RecordedTrace>& recorded);
+/// Collective. Rank 0 has the traces, and all ranks get a verdict on each.
+std::vector<OrderVerdict> analyse_on_rank_0(TrialContext& trial, const std::vector<RecordedTrace>& recorded);
 
 }  // namespace collrun::runner

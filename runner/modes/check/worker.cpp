@@ -74,14 +74,14 @@ class SessionCheck {
     return name + label();
   }
 
-  /// By default a plugin takes under a minute on two cores. So on the CPU, the algorithms of a plugin that has many
-  /// take turns at the larger teams.
+  /// By default a plugin takes under a minute. So the algorithms of a plugin that has many take turns at the larger
+  /// teams.
   [[nodiscard]] bool takes_turns(const Variant& variant) const {
     const auto is_sibling = [&](const Variant& other) {
       return other.algorithm().plugin == variant.algorithm().plugin;
     };
     return !plan_.thorough && !plan_.processes && given_rank_counts(plan_, session_.job.worker.launch).empty() &&
-           world_.device().uses_host_cores && std::ranges::count_if(session_.chosen.variants, is_sibling) > 3;
+           std::ranges::count_if(session_.chosen.variants, is_sibling) > 3;
   }
 
   /// The trial that has found wrong results with the ranks lined up, if one has.
@@ -101,7 +101,8 @@ class SessionCheck {
       const bool was_quick = !takes_turns(variant) && finding.seconds < 0.75 * static_cast<double>(plan_.repeats);
       const bool has_time = finding.ranks.empty() || (finding.ranks.size() == 1 && (was_quick || plan_.thorough));
       if (checked.abandoned || (trial->is_long && !has_time) || (!has_turn && trial != &sizes_trial)) continue;
-      const Effort effort{plan_.thorough, finding.ranks.empty()};
+      Effort effort{plan_.thorough, finding.ranks.empty(), takes_turns(variant)};
+      if (effort.takes_turns) effort.spared_paths = finding.coverage.paths;
       Attempt attempt{
           &variant,    trial, plan_.selection.calls, effort, trial->varies_options, known_fault(checked, trial),
           plan_.strict};

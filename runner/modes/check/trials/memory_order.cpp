@@ -14,14 +14,26 @@ using memory_order::Severity;
 
 constexpr std::uint64_t small_call_bytes = 128 * kibibyte;
 
-/// A log has an event for each access of each thread, so a path gets one call, at its smallest size.
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return text;
+}
+
+/// A log has an event for each access of each thread, so a path gets one call, at its smallest size. Labels that differ
+/// only in a number, such as that of the blocks, count as one path.
 void add_each_path_once(CaseGenerator& cases, const CallSpec& kind) {
   const auto ranks = static_cast<std::uint64_t>(cases.ranks());
   const std::uint64_t largest = (cases.thorough() ? 8 : 4) * mebibyte / std::max<std::uint64_t>(ranks * ranks, 4);
   Counts edges = cases.path_edges(kind, largest + largest / 16);
   std::ranges::sort(edges);
   for (const std::uint64_t count : edges) {
-    if (!cases.coverage_of(cases.plan()).paths.contains(cases.path_at(kind, count))) cases.add(kind, {.count = count});
+    const std::string path = without_digits(cases.path_at(kind, count));
+    const auto is_among = [&](const std::set<std::string>& paths) {
+      return std::ranges::count(paths, path, without_digits) > 0;
+    };
+    if (!is_among(cases.coverage_of(cases.plan()).paths) && !is_among(cases.effort().spared_paths)) {
+      cases.add(kind, {.count = count});
+    }
   }
 }
 
@@ -38,7 +50,8 @@ void plan_memory_order(CaseGenerator& cases) {
     }
   };
   const CallSpec& first = cases.kinds().front();
-  add(first, {.count = cases.round_count_for(first, (cases.is_brief() ? 16 : 64) * kibibyte)});
+  const std::uint64_t bytes = (cases.is_brief() ? 16 : 64) * kibibyte / (cases.effort().takes_turns ? 2 : 1);
+  add(first, {.count = cases.round_count_for(first, bytes)});
   if (!cases.is_brief() || cases.is_first_rank_count() || cases.ranks() == 8) {
     add(first, {.count = cases.count_for(first, 5000), .ends_at_page = true});
     add_each_path_once(cases, first);
@@ -108,28 +121,63 @@ void run_with_held_warp(TrialContext& trial, const HeldWarp& held) {
   }
 }
 
+/// Series that were traced one after another, to be analysed at once.
+struct TracedSeries {
+  std::vector<RecordedTrace> traces;  ///< On rank 0.
+  std::size_t count = 0;
+  bool were_twins_right = true;  ///< In the last. Wrong results end a batch.
+};
+
+/// Traces series from the front, until their traces take some memory or something goes wrong.
+TracedSeries trace_some(TrialContext& trial, std::span<const Series> all, bool& has_wrong_results) {
+  constexpr std::uint64_t enough_events = std::uint64_t{4} << 20U;
+  TracedSeries traced;
+  std::uint64_t events = 0;
+  for (const Series& series : all) {
+    // A call with wrong results is traced too, since a finding says more than they do.
+    if (series.front() == series[1]) trial.check_synchronized(*series.front());
+    const bool was_right = trial.setup().has_known_fault ? trial.were_right() : trial.passes("with the ranks lined up");
+    has_wrong_results = has_wrong_results || !was_right;
+    try {
+      if (std::optional<RecordedTrace> recorded = run_as_twins(trial, series, {.logs = true})) {
+        events += recorded->trace.events.size() + recorded->trace.lost_events;
+        traced.traces.push_back(std::move(*recorded));
+      }
+    } catch (const NoTwin&) {
+      // The earlier series may have findings. This one starts the next batch, and is refused again.
+      if (traced.count == 0) throw;
+      break;
+    }
+    ++traced.count;
+    traced.were_twins_right = trial.were_right();
+    if (!was_right || !traced.were_twins_right || trial.rank().all_gather(events).front() >= enough_events) break;
+  }
+  return traced;
+}
+
 void run_memory_order(TrialContext& trial) {
   const TrialSetup& setup = trial.setup();
   if (setup.held) return run_with_held_warp(trial, *setup.held);
   const Severity failing = setup.strict ? Severity::warning : Severity::wrong;
   std::vector<OrderFinding> tolerated;
   bool has_wrong_results = false;
-  for (const Series& series : series_of(trial)) {
-    // A call with wrong results is traced too, since a finding says more than they do.
-    if (series.front() == series[1]) trial.check_synchronized(*series.front());
-    const bool was_right = setup.has_known_fault ? trial.were_right() : trial.passes("with the ranks lined up");
-    has_wrong_results = has_wrong_results || !was_right;
-    OrderVerdict verdict = analyse_on_rank_0(trial, run_as_twins(trial, series, {.logs = true}));
-    std::vector<OrderFinding> failures;
-    for (OrderFinding& finding : verdict.findings) {
-      std::vector<OrderFinding>& kept = finding.severity >= failing ? failures : tolerated;
-      if (std::ranges::count(kept, finding.key, &OrderFinding::key) == 0) kept.push_back(std::move(finding));
+  const std::vector<Series> all = series_of(trial);
+  for (std::size_t done = 0; done < all.size();) {
+    const TracedSeries traced = trace_some(trial, std::span(all).subspan(done), has_wrong_results);
+    std::string why_incomplete;
+    for (OrderVerdict& verdict : analyse_on_rank_0(trial, traced.traces)) {
+      std::vector<OrderFinding> failures;
+      for (OrderFinding& finding : verdict.findings) {
+        std::vector<OrderFinding>& kept = finding.severity >= failing ? failures : tolerated;
+        if (std::ranges::count(kept, finding.key, &OrderFinding::key) == 0) kept.push_back(std::move(finding));
+      }
+      if (!failures.empty()) return report_failure(trial, all[done], failures);
+      if (why_incomplete.empty()) why_incomplete = verdict.why_incomplete;
+      ++done;
     }
-    const bool twins_were_right = trial.were_right();
-    if (!failures.empty()) return report_failure(trial, series, failures);
     if (!trial.passes_in_time("with the ranks lined up")) return;
-    if (!verdict.why_incomplete.empty()) throw NoTwin(verdict.why_incomplete, true);
-    if (!twins_were_right && !has_wrong_results) {
+    if (!why_incomplete.empty()) throw NoTwin(why_incomplete, true);
+    if (!traced.were_twins_right && !has_wrong_results) {
       throw NoTwin("twins of its kernels give wrong results, for no reason that their trace shows", true);
     }
   }
