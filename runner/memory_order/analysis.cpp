@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 #include <stdexcept>
 
 #include "base/text.hpp"
 #include "memory_order/conflicts.hpp"
+#include "memory_order/limited_memory.hpp"
 #include "memory_order/log_cursor.hpp"
 
 namespace collrun::runner::memory_order {
@@ -16,29 +16,6 @@ namespace {
 class Incomplete : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-};
-
-class LimitedMemory final : public std::pmr::memory_resource {
- public:
-  explicit LimitedMemory(std::uint64_t max_bytes) : max_bytes_(max_bytes) {}
-
- private:
-  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    if (bytes > max_bytes_ - used_bytes_) {
-      throw Incomplete(
-          fmt::format("the analysis would take more than {}", rounded_size(static_cast<double>(max_bytes_))));
-    }
-    used_bytes_ += bytes;
-    return std::pmr::new_delete_resource()->allocate(bytes, alignment);
-  }
-  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
-    used_bytes_ -= bytes;
-    std::pmr::new_delete_resource()->deallocate(block, bytes, alignment);
-  }
-  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-
-  std::uint64_t max_bytes_;
-  std::uint64_t used_bytes_ = 0;
 };
 
 class Replay {
@@ -160,23 +137,25 @@ Analysis analyse(const Trace& trace, std::uint64_t max_bytes) {
     return {Replay(trace, memory).run()};
   } catch (const Incomplete& reason) {
     return {.why_incomplete = reason.what()};
+  } catch (const std::bad_alloc&) {
+    return {.why_incomplete = "the analysis would take more than " + rounded_size(static_cast<double>(max_bytes))};
   }
 }
 
-std::vector<Analysis> analyse_all(const std::vector<const Trace*>& traces, std::uint64_t max_bytes) {
-  std::uint64_t events = 1;
-  for (const Trace* trace : traces) events += trace->events.size();
-  std::vector<std::future<Analysis>> running;
-  running.reserve(traces.size());
-  for (const Trace* trace : traces) {
-    const std::uint64_t share = max_bytes * trace->events.size() / events;
-    running.push_back(std::async(std::launch::async, [trace, share] { return analyse(*trace, share); }));
-  }
-  std::vector<Analysis> analyses(traces.size());
-  std::ranges::transform(running, analyses.begin(), [](std::future<Analysis>& one) { return one.get(); });
+void ConcurrentAnalyses::start(const Trace& trace) {
+  constexpr std::uint64_t usual_bytes_per_event = 160;
+  constexpr std::uint64_t least_bytes = std::uint64_t{16} << 20U;
+  const std::uint64_t share = std::min(least_bytes + usual_bytes_per_event * trace.events.size(), unshared_bytes_);
+  unshared_bytes_ -= share;
+  running_.emplace_back(&trace, std::async(std::launch::async, [&trace, share] { return analyse(trace, share); }));
+}
+
+std::vector<Analysis> ConcurrentAnalyses::finish() {
+  std::vector<Analysis> analyses(running_.size());
+  std::ranges::transform(running_, analyses.begin(), [](auto& one) { return one.second.get(); });
   // Its share may have been too small.
-  for (std::size_t place = 0; place < traces.size(); ++place) {
-    if (!analyses[place].why_incomplete.empty()) analyses[place] = analyse(*traces[place], max_bytes);
+  for (std::size_t place = 0; place < analyses.size(); ++place) {
+    if (!analyses[place].why_incomplete.empty()) analyses[place] = analyse(*running_[place].first, max_bytes_);
   }
   return analyses;
 }

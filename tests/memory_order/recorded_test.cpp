@@ -45,7 +45,9 @@ TEST(RecordedTrace, gets_the_same_verdict_beside_others_even_if_its_share_of_mem
   const Trace sound = recorded("sound_flagged_words");
   std::uint64_t enough_for_each = 1U << 20U;
   while (!analyse(sound, enough_for_each).why_incomplete.empty()) enough_for_each *= 2;
-  const std::vector<Analysis> analyses = analyse_all({&sound, &faulty, &sound, &sound}, enough_for_each);
+  ConcurrentAnalyses running(enough_for_each);
+  for (const Trace* trace : {&sound, &faulty, &sound}) running.start(*trace);
+  const std::vector<Analysis> analyses = running.finish();
   for (const Analysis& analysis : analyses) EXPECT_EQ(analysis.why_incomplete, "");
   EXPECT_EQ(analyses.at(0).findings.size(), 0U);
   EXPECT_EQ(analyses.at(1).findings.at(0).problem, Problem::no_release);

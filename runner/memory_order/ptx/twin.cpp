@@ -16,8 +16,12 @@
 namespace collrun::runner::memory_order {
 namespace {
 
-/// After each poll, so that waiting does not fill the log.
-constexpr int poll_sleep_nanoseconds = 3000;
+/// After each poll a thread sleeps, so that waiting does not fill the log. Until it stores again, each fourth poll
+/// doubles that time, to at most 0.4 ms.
+constexpr std::string_view back_off =
+    "shr.u32 %collrun_word, %collrun_polls, 2;\nmin.u32 %collrun_word, %collrun_word, 7;\n"
+    "shl.b32 %collrun_word, 3000, %collrun_word;\nnanosleep.u32 %collrun_word;\n"
+    "add.u32 %collrun_polls, %collrun_polls, 1;\n";
 
 std::string negated(std::string_view predicate) {
   return predicate.starts_with('!') ? std::string(predicate.substr(1)) : fmt::format("!{}", predicate);
@@ -40,7 +44,7 @@ class FunctionRewriter {
       } else {
         rewrite(statement);
       }
-      if (&statement == &body_.statements.front()) add_variable_addresses();
+      if (&statement == &body_.statements.front()) add_own_registers();
     }
   }
 
@@ -50,7 +54,8 @@ class FunctionRewriter {
     twin_.ptx += fmt::format(text, std::forward<Arguments>(arguments)...);
   }
 
-  void add_variable_addresses() {
+  void add_own_registers() {
+    add(".reg .b32 %collrun_polls;\nmov.b32 %collrun_polls, 0;\n");
     for (const auto& [name, address] : options_.variables) {
       add(".reg .b64 %collrun_at_{0};\nmov.b64 %collrun_at_{0}, {1};\n", name, address);
     }
@@ -73,7 +78,8 @@ class FunctionRewriter {
     const std::size_t first_site = twin_.sites.size();
     for (Probe& probe : probes) {
       probe.site.may_poll = probe.site.operation == Operation::load && probe.site.is_strong() && steers(instruction);
-      probe.site.is_wait = probe.site.may_poll && is_in_wait_loop(body_, instruction);
+      probe.site.is_wait = (probe.site.may_poll || probe.site.operation == Operation::atomic_load) &&
+                           is_in_wait_loop(body_, instruction);
       twin_.sites.push_back(probe.site);
     }
     const bool is_multimem = !probes.empty() && probes.front().site.proxy == Proxy::multicast;
@@ -164,7 +170,8 @@ class FunctionRewriter {
     if (probe.follows_instruction() && probe.site.is_strong()) add("{}", fence);
     add("call collrun_log, ({}, {}, %collrun_extra{});\n", address, site, place);
     if (probe.space != Space::none && !probe.follows_instruction()) add("{}", fence);
-    if (probe.site.may_poll) add("nanosleep.u32 {};\n", poll_sleep_nanoseconds);
+    if (probe.site.may_poll || probe.site.is_wait) add("{}", back_off);
+    if (probe.site.operation == Operation::store) add("mov.b32 %collrun_polls, 0;\n");
     add("$collrun_logged{}:\n", site);
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/serialize.hpp"
-#include "memory_order/analysis.hpp"
 #include "supervise/extra_time.hpp"
 
 namespace collrun::runner {
@@ -44,15 +43,20 @@ OrderVerdict verdict_on(const RecordedTrace& recorded, const memory_order::Analy
 
 }  // namespace
 
-std::vector<OrderVerdict> analyse_on_rank_0(TrialContext& trial, const std::vector<RecordedTrace>& recorded) {
+void PendingVerdicts::add(std::optional<RecordedTrace> recorded) {
+  if (!recorded) return;
+  const memory_order::Trace& trace = recorded_.emplace_back(std::move(*recorded)).trace;
+  events_ += trace.events.size() + trace.lost_events;
+  analyses_.start(trace);
+}
+
+std::vector<OrderVerdict> PendingVerdicts::collect(TrialContext& trial) {
   Watchdog& watchdog = trial.world().watchdog();
   std::optional<ExtraTime> extra_time;
   if (trial.rank().thread == 0) extra_time.emplace(watchdog, watchdog.startup_seconds);
-  std::vector<const memory_order::Trace*> traces(recorded.size());
-  std::ranges::transform(recorded, traces.begin(), [](const RecordedTrace& one) { return &one.trace; });
   std::vector<OrderVerdict> verdicts;
-  for (const memory_order::Analysis& analysis : memory_order::analyse_all(traces)) {
-    verdicts.push_back(verdict_on(recorded[verdicts.size()], analysis, trial.world()));
+  for (const memory_order::Analysis& analysis : analyses_.finish()) {
+    verdicts.push_back(verdict_on(recorded_[verdicts.size()], analysis, trial.world()));
   }
   return Json::parse(trial.rank().all_gather_text(serialize(verdicts)).front()).get<std::vector<OrderVerdict>>();
 }

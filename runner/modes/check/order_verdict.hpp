@@ -1,7 +1,9 @@
 // What the analysis makes of a trace, in a form that every rank can act on.
 #pragma once
 
-#include "memory_order/finding.hpp"
+#include <deque>
+
+#include "memory_order/analysis.hpp"
 #include "modes/check/trial_context.hpp"
 #include "twins/recording.hpp"
 
@@ -21,7 +23,20 @@ struct OrderVerdict {
 };
 COLLRUN_FIELDS(OrderVerdict, findings, why_incomplete)
 
-/// Collective. Rank 0 has the traces, and all ranks get a verdict on each.
-std::vector<OrderVerdict> analyse_on_rank_0(TrialContext& trial, const std::vector<RecordedTrace>& recorded);
+/// Traces that rank 0 analyses while the ranks record more.
+class PendingVerdicts {
+ public:
+  /// Rank 0 has a trace, and the others have none.
+  void add(std::optional<RecordedTrace> recorded);
+  /// On rank 0: those of all the traces, kept or lost.
+  [[nodiscard]] std::uint64_t events() const { return events_; }
+  /// Collective, once. All ranks get a verdict on each trace.
+  std::vector<OrderVerdict> collect(TrialContext& trial);
+
+ private:
+  std::deque<RecordedTrace> recorded_;
+  memory_order::ConcurrentAnalyses analyses_;
+  std::uint64_t events_ = 0;
+};
 
 }  // namespace collrun::runner

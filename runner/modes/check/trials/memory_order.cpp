@@ -121,38 +121,25 @@ void run_with_held_warp(TrialContext& trial, const HeldWarp& held) {
   }
 }
 
-/// Series that were traced one after another, to be analysed at once.
-struct TracedSeries {
-  std::vector<RecordedTrace> traces;  ///< On rank 0.
-  std::size_t count = 0;
-  bool were_twins_right = true;  ///< In the last. Wrong results end a batch.
-};
-
-/// Traces series from the front, until their traces take some memory or something goes wrong.
-TracedSeries trace_some(TrialContext& trial, std::span<const Series> all, bool& has_wrong_results) {
+/// Traces series from the front, until their traces take some memory or a result is wrong. False if the twins' were.
+bool trace_some(TrialContext& trial, std::span<const Series> all, PendingVerdicts& pending, bool& has_wrong_results) {
   constexpr std::uint64_t enough_events = std::uint64_t{4} << 20U;
-  TracedSeries traced;
-  std::uint64_t events = 0;
   for (const Series& series : all) {
     // A call with wrong results is traced too, since a finding says more than they do.
     if (series.front() == series[1]) trial.check_synchronized(*series.front());
     const bool was_right = trial.setup().has_known_fault ? trial.were_right() : trial.passes("with the ranks lined up");
     has_wrong_results = has_wrong_results || !was_right;
     try {
-      if (std::optional<RecordedTrace> recorded = run_as_twins(trial, series, {.logs = true})) {
-        events += recorded->trace.events.size() + recorded->trace.lost_events;
-        traced.traces.push_back(std::move(*recorded));
-      }
+      pending.add(run_as_twins(trial, series, {.logs = true}));
     } catch (const NoTwin&) {
-      // The earlier series may have findings. This one starts the next batch, and is refused again.
-      if (traced.count == 0) throw;
+      // The earlier series may have findings. After those, this one is refused again.
+      if (&series == all.data()) throw;
       break;
     }
-    ++traced.count;
-    traced.were_twins_right = trial.were_right();
-    if (!was_right || !traced.were_twins_right || trial.rank().all_gather(events).front() >= enough_events) break;
+    if (!trial.were_right()) return false;
+    if (!was_right || trial.rank().all_gather(pending.events()).front() >= enough_events) break;
   }
-  return traced;
+  return true;
 }
 
 void run_memory_order(TrialContext& trial) {
@@ -163,9 +150,10 @@ void run_memory_order(TrialContext& trial) {
   bool has_wrong_results = false;
   const std::vector<Series> all = series_of(trial);
   for (std::size_t done = 0; done < all.size();) {
-    const TracedSeries traced = trace_some(trial, std::span(all).subspan(done), has_wrong_results);
+    PendingVerdicts pending;
+    const bool were_twins_right = trace_some(trial, std::span(all).subspan(done), pending, has_wrong_results);
     std::string why_incomplete;
-    for (OrderVerdict& verdict : analyse_on_rank_0(trial, traced.traces)) {
+    for (OrderVerdict& verdict : pending.collect(trial)) {
       std::vector<OrderFinding> failures;
       for (OrderFinding& finding : verdict.findings) {
         std::vector<OrderFinding>& kept = finding.severity >= failing ? failures : tolerated;
@@ -177,7 +165,7 @@ void run_memory_order(TrialContext& trial) {
     }
     if (!trial.passes_in_time("with the ranks lined up")) return;
     if (!why_incomplete.empty()) throw NoTwin(why_incomplete, true);
-    if (!traced.were_twins_right && !has_wrong_results) {
+    if (!were_twins_right && !has_wrong_results) {
       throw NoTwin("twins of its kernels give wrong results, for no reason that their trace shows", true);
     }
   }
