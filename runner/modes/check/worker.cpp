@@ -43,8 +43,8 @@ class SessionCheck {
     for (const char* key : {"ranks", "ranks_per_device", "sharing", "timing", "baselines"}) began.context.erase(key);
     if (std::ranges::any_of(variants, [&](const Variant& variant) { return takes_turns(variant); })) {
       began.notes.emplace_back(
-          "To save time, a plugin's many algorithms take turns at 4 to 8 ranks, in all trials but sizes. --rank-counts "
-          "gives each all.");
+          "To save time, a plugin's many algorithms take turns at the larger rank counts, in all trials but sizes. "
+          "--rank-counts gives each all.");
     }
     if (world_.ranks_per_gpu() > 1)
       began.notes.emplace_back(
@@ -54,8 +54,7 @@ class SessionCheck {
     for (const Variant& variant : variants) listed.names.push_back(checked_name(variant));
     send(listed);
     for (std::size_t place = 0; place < variants.size(); ++place) {
-      const bool has_turn =
-          world_.size() <= 3 || (place + plan_.selection.calls.seed + findings_.finished_rank_counts) % 3 == 0;
+      const bool has_turn = (place + plan_.selection.calls.seed + findings_.finished_rank_counts) % 3 == 0;
       check(variants[place], has_turn || !takes_turns(variants[place]));
     }
   }
@@ -100,7 +99,8 @@ class SessionCheck {
       const Finding& finding = checked.finding(std::string(trial->name));
       const bool was_quick = !takes_turns(variant) && finding.seconds < 0.75 * static_cast<double>(plan_.repeats);
       const bool has_time = finding.ranks.empty() || (finding.ranks.size() == 1 && (was_quick || plan_.thorough));
-      if (checked.abandoned || (trial->is_long && !has_time) || (!has_turn && trial != &sizes_trial)) continue;
+      const bool is_for_all = trial == &sizes_trial || world_.size() <= (trial == &memory_order_trial ? 2 : 3);
+      if (checked.abandoned || (trial->is_long && !has_time) || (!has_turn && !is_for_all)) continue;
       Effort effort{plan_.thorough, finding.ranks.empty(), takes_turns(variant)};
       if (effort.takes_turns) effort.spared_paths = finding.coverage.paths;
       Attempt attempt{

@@ -61,7 +61,10 @@ void plan_memory_order(CaseGenerator& cases) {
   add(first, {.count = cases.count_for(first, 20'000), .memory = COLLRUN_MEMORY_PLAIN});
   if (!cases.is_first_rank_count() && !cases.thorough()) return;
   // Each further type or op is a kernel of its own to assemble.
-  add_varied_calls(cases, {.drawn_calls = cases.thorough() ? 12U : 3U, .largest_drawn_bytes = 30'000});
+  add_varied_calls(cases, {.drawn_calls = cases.thorough()             ? 12U
+                                          : cases.effort().takes_turns ? 1U
+                                                                       : 3U,
+                           .largest_drawn_bytes = 30'000});
   const auto scaled = std::ranges::find(cases.kinds(), COLLRUN_OP_MULSUM, &CallSpec::op);
   if (scaled != cases.kinds().end()) add(*scaled, {.count = cases.count_for(*scaled, 5000), .scalar_on_device = true});
 }
