@@ -30,8 +30,8 @@ read -ra more_flags <<<"${FLAGS:-}"
 mkdir -p "$logs"
 failed=0
 launcher=()
-# Long enough for CUDA to start.
-hang_seconds=4
+# CUDA has ten times as long to start.
+hang_seconds=2
 
 # check LOG FLAG...: leaves the report in $logs/LOG.txt and the exit code in $status.
 check() {

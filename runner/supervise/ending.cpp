@@ -1,6 +1,7 @@
 #include "supervise/ending.hpp"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <map>
 
@@ -42,6 +43,15 @@ std::string timeout_report(const Ending& first, std::vector<Ending> endings) {
   return with_name(silent != endings.end() ? silent->who : "", first.text) + abridged(lines);
 }
 
+/// A kernel's crash kills no process. It comes as CUDA's own words, from the runner's next call or from the plugin's.
+bool tells_of_crashed_kernel(const Ending& ending) {
+  constexpr std::array crashes{"illegal memory access", "misaligned address",         "illegal instruction",
+                               "device-side assert",    "unspecified launch failure", "invalid program counter",
+                               "hardware stack error",  "global/shared address space"};
+  return ending.code == Exit::cuda &&
+         std::ranges::any_of(crashes, [&](const char* words) { return ending.text.find(words) != std::string::npos; });
+}
+
 }  // namespace
 
 Outcome outcome_of(const std::vector<Ending>& endings) {
@@ -49,10 +59,11 @@ Outcome outcome_of(const std::vector<Ending>& endings) {
   if (root.cause == Cause::finished) return {};
   const std::string text =
       root.cause == Cause::timeout ? timeout_report(root, endings) : with_name(root.who, root.text);
-  return {.failure = Failure(root.code, text),
-          .signal = root.signal,
-          .crashed = root.cause == Cause::crash || root.cause == Cause::lost_supervisor,
-          .is_silent = root.cause == Cause::stop_request || root.is_reported};
+  return {
+      .failure = Failure(root.code, text),
+      .signal = root.signal,
+      .crashed = root.cause == Cause::crash || root.cause == Cause::lost_supervisor || tells_of_crashed_kernel(root),
+      .is_silent = root.cause == Cause::stop_request || root.is_reported};
 }
 
 Turn turn_to_report(const Ending& ending, const Launch& launch, Contact contact, double timeout_seconds) {

@@ -45,7 +45,7 @@ inline int usual_status(Exit code) { return static_cast<int>(code); }
 struct Outcome {
   std::optional<Failure> failure;  ///< Empty if the work was completed. For a crash or a timeout it names the step.
   int signal = 0;                  ///< The signal that stopped it, if one did.
-  bool crashed = false;            ///< Whether a worker died, as opposed to reporting the failure.
+  bool crashed = false;            ///< Whether a worker or one of its kernels died.
   bool is_silent = false;          ///< Whether the failure is reported elsewhere.
 
   /// Prints the failure, if there is one and it is this process's to tell.

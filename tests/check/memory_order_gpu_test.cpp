@@ -81,7 +81,7 @@ TEST_F(MemoryOrderOnGpu, a_launch_with_nccl_calls_is_incomplete_and_the_check_go
 }
 
 TEST_F(MemoryOrderOnGpu, a_hang_for_want_of_room_names_the_grid_that_would_fit) {
-  const CheckReport report = check({"fault_51_grid_too_large"}, words("--device cuda --ranks 2 --trial sizes -T 4"));
+  const CheckReport report = check({"fault_51_grid_too_large"}, words("--device cuda --ranks 2 --trial sizes -T 2"));
   EXPECT_EQ(report.of("sizes").status, "hung") << report.finished;
   EXPECT_TRUE(report.of("sizes").message.starts_with("Its blocks cannot all be resident")) << report.finished;
 }

@@ -42,6 +42,14 @@ TEST(Ending, each_process_knows_whether_and_when_to_report) {
   }
 }
 
+TEST(Ending, a_fault_in_a_kernel_is_a_crash_and_another_cuda_error_is_not) {
+  const auto crashed = [](const std::string& text) { return outcome_of({{Cause::error, Exit::cuda, text}}).crashed; };
+  EXPECT_TRUE(
+      crashed("CUDA failed while waiting for the rank's work: misaligned address (cudaErrorMisalignedAddress)."));
+  EXPECT_TRUE(crashed("mine.sum failed in launch on rank 1: an illegal memory access was encountered"));
+  EXPECT_FALSE(crashed("CUDA failed while allocating 1 GiB: out of memory (cudaErrorMemoryAllocation)."));
+}
+
 TEST(Ending, the_cause_is_reported_and_not_its_consequences) {
   const Ending stopped = stop_request_ending();
   const Ending timeout{.cause = Cause::timeout, .code = Exit::timeout, .text = "timed out.", .who = "A"};
