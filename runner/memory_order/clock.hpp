@@ -28,7 +28,8 @@ struct ClockNode {
     std::uint32_t key;
     Shared<ClockNode> node;
 
-    bool operator==(const Child&) const = default;
+    // Not defaulted, since clang would then need Counted<ClockNode> before ClockNode is complete.
+    bool operator==(const Child& other) const { return key == other.key && node == other.node; }
   };
 
   ClockStore& store;
