@@ -33,12 +33,13 @@ struct Family {
   std::vector<const char*> kernels;
 };
 
-const std::array<Family, 4>& families() {
-  static const std::array<Family, 4> table{{
-      {"ar_lsa", "allreduce", {"flagged one-shot", "flagged two-shot", "two-shot"}},
-      {"ar_multimem", "allreduce", {"flagged one-shot", "flagged two-shot", "multicast"}},
+const std::array<Family, 5>& families() {
+  static const std::array<Family, 5> table{{
+      {"ar_lsa", "allreduce", {"sentinel one-shot", "sentinel two-shot", "two-shot"}},
+      {"ar_multimem", "allreduce", {"sentinel one-shot", "sentinel two-shot", "multicast"}},
       {"reduce", "reduce", {"flagged", "sliced"}},
-      {"alltoallv", "alltoallv", {"flagged", "direct"}},
+      {"alltoallv", "alltoallv", {"flagged", "direct, pulled"}},
+      {"reducescatter", "reducescatter", {"flagged", "pulled"}},
   }};
   return table;
 }
@@ -98,9 +99,11 @@ void print_errors(Curves& curves) {
   std::puts("\n**The error** against allreduces that others have published for 8 H100 GPUs, in microseconds.\n");
   std::puts("| published | modelled as | size | theirs | predicted | error | source |\n|---|---|--:|--:|--:|--:|---|");
   for (const Published& one : published_table) {
-    const double predicted = curves.of("allreduce", one.kernel, published_ranks).microseconds(one.kibibytes * kib);
-    std::printf("| %s | %s | %s | %.1f | %.2f | %+.1f%%%s | %s |\n", text(one.subject).c_str(),
-                text(one.kernel).c_str(), size_text(one.kibibytes * kib).c_str(), one.microseconds, predicted,
+    const double predicted =
+        one.own_overhead + curves.of("allreduce", one.kernel, published_ranks).microseconds(one.kibibytes * kib);
+    std::printf("| %s | %s%s | %s | %.1f | %.2f | %+.1f%%%s | %s |\n", text(one.subject).c_str(),
+                text(one.kernel).c_str(), one.own_overhead != 0 ? ", and their overhead" : "",
+                size_text(one.kibibytes * kib).c_str(), one.microseconds, predicted,
                 100 * (predicted / one.microseconds - 1), one.fitted ? " (fitted)" : "", text(one.source).c_str());
   }
 }

@@ -5,15 +5,20 @@
 #include <stdexcept>
 #include <string>
 
+#include "collrun/kernels/allgather/push.hpp"
 #include "collrun/kernels/allreduce/flagged_one_shot.hpp"
 #include "collrun/kernels/allreduce/flagged_two_shot.hpp"
 #include "collrun/kernels/allreduce/one_shot.hpp"
+#include "collrun/kernels/allreduce/pull_one_shot.hpp"
+#include "collrun/kernels/allreduce/pull_then_push.hpp"
 #include "collrun/kernels/allreduce/scalars.hpp"
+#include "collrun/kernels/allreduce/sentinel.hpp"
 #include "collrun/kernels/alltoallv/direct.hpp"
 #include "collrun/kernels/alltoallv/flagged.hpp"
 #include "collrun/kernels/alltoallv/staged.hpp"
 #include "collrun/kernels/reduce/flagged.hpp"
 #include "collrun/kernels/reduce/sliced.hpp"
+#include "collrun/kernels/reducescatter/flagged.hpp"
 #include "link_model/simulated_call.hpp"
 
 namespace collrun::link_model {
@@ -53,6 +58,62 @@ Counts count_sliced(const Trial& trial) {
     args.receive = call.receive(rank);
   });
   call.require_sums(root == no_root ? trial.ranks : 1);
+  return call.links();
+}
+
+template <class Kernel, Cut cut>
+Counts count_pulled(const Trial& trial) {
+  const std::uint64_t slice_bytes = slice_length(trial.bytes, trial.ranks, 16);
+  SimulatedCall call(trial, cut == Cut::slice ? slice_bytes : trial.bytes, 1);
+  call.run<Kernel>([&](int rank, PullArgs& args) {
+    args.receive = call.receive(rank).of[rank];
+    args.bytes = trial.bytes;
+    args.slice_bytes = static_cast<std::uint32_t>(slice_bytes);
+    args.area_offset = call.area().offset;
+    args.send = call.send(rank);
+  });
+  call.require_sums(trial.ranks);
+  return call.links();
+}
+
+Counts count_flagged_shares(const Trial& trial) {
+  SimulatedCall call(trial, trial.bytes / trial.ranks, 2);
+  call.run<FlaggedReduceScatter<FloatSum>>([&](int rank, PushArgs& args) {
+    args.send = call.send(rank).of[rank];
+    args.receive = call.receive(rank).of[rank];
+    args.bytes = static_cast<std::uint32_t>(trial.bytes / trial.ranks);
+    args.block_bytes = call.block_bytes();
+    args.area = call.area();
+  });
+  call.require_scattered();
+  return call.links();
+}
+
+/// Each rank is the root of its own share.
+template <class Kernel>
+Counts count_pulled_shares(const Trial& trial) {
+  const std::uint64_t share = trial.bytes / trial.ranks;
+  SimulatedCall call(trial, share, 0);
+  call.run<Kernel>([&](int rank, SlicedArgs& args) {
+    args.slice = {0, share / sizeof(float)};
+    args.root = rank;
+    for (int peer = 0; peer < trial.ranks; ++peer) args.send.of[peer] = call.send(rank).of[peer] + rank * share;
+    args.receive = call.receive(rank);
+  });
+  call.require_scattered();
+  return call.links();
+}
+
+template <class Kernel>
+Counts count_gathered(const Trial& trial) {
+  const std::uint64_t share = trial.bytes / trial.ranks;
+  SimulatedCall call(trial, share, 0);
+  call.run<Kernel>([&](int rank, GatherArgs& args) {
+    args.send = call.send(rank).of[rank];
+    args.slice = {rank * share, share};
+    args.receive = call.receive(rank);
+  });
+  call.require_gathered();
   return call.links();
 }
 
@@ -103,10 +164,18 @@ Counts count_direct(const Trial& trial) {
 template <class Loop>
 constexpr auto count_multicast = count_sliced<MultimemAllreduce<FloatSum, Loop, Emulated>, no_root>;
 
-constexpr std::array<Protocol, 17> protocol_table{{
+constexpr std::array<Protocol, 26> protocol_table{{
     {"allreduce", "flagged one-shot", Waits::one_hop, Cut::message, count_pushed<FlaggedOneShot<FloatSum>, no_root, 2>},
     {"allreduce", "flagged two-shot", Waits::two_hops, Cut::slice,
      count_pushed<FlaggedTwoShot<FloatSum>, no_root, 4, Cut::slice>},
+    {"allreduce", "sentinel one-shot", Waits::sentinel_hop, Cut::message,
+     count_pushed<SentinelOneShot<FloatSum>, no_root, 1>},
+    {"allreduce", "sentinel two-shot", Waits::sentinel_hops, Cut::slice,
+     count_pushed<SentinelTwoShot<FloatSum>, no_root, 2, Cut::slice>},
+    {"allreduce", "pulled one-shot", Waits::unfenced_barriers, Cut::message,
+     count_pulled<PullOneShot<FloatSum>, Cut::message>},
+    {"allreduce", "pull then push", Waits::pull_then_push, Cut::slice,
+     count_pulled<PullThenPush<FloatSum>, Cut::slice>},
     {"allreduce", "two-shot", Waits::barriers, Cut::slice, count_sliced<TwoShot<FloatSum, VectorLoop<>>, no_root>},
     {"allreduce", "two-shot by element", Waits::barriers, Cut::slice,
      count_sliced<TwoShot<FloatSum, ScalarLoop>, no_root>},
@@ -117,14 +186,21 @@ constexpr std::array<Protocol, 17> protocol_table{{
     {"reduce", "flagged", Waits::one_hop, Cut::message, count_pushed<FlaggedReduce<FloatSum>, 0, 2>},
     {"reduce", "sliced", Waits::barriers, Cut::slice,
      count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0, RootFolds::nothing>},
-    {"reduce", "pulled by the root", Waits::barriers, Cut::message,
+    {"reduce", "pulled by the root", Waits::unfenced_barriers, Cut::message,
      count_sliced<TwoShot<FloatSum, VectorLoop<>>, 0, RootFolds::everything>},
     {"reduce", "one-shot", Waits::barriers, Cut::message, count_pushed<OneShot<FloatSum>, 0, 1>},
     {"reduce", "multicast", Waits::multicast_barriers, Cut::slice, count_sliced<MultimemReduce<FloatSum, Emulated>, 0>},
     {"alltoallv", "flagged", Waits::one_hop, Cut::slice, count_relayed<FlaggedAlltoallv, 2>},
     {"alltoallv", "direct", Waits::barriers, Cut::slice, count_direct<false>},
-    {"alltoallv", "direct, pulled", Waits::barriers, Cut::slice, count_direct<true>},
+    {"alltoallv", "direct, pulled", Waits::unfenced_barriers, Cut::slice, count_direct<true>},
     {"alltoallv", "staged", Waits::barriers, Cut::slice, count_relayed<StagedAlltoallv, 1>},
+    {"allgather", "pushed", Waits::barriers, Cut::slice, count_gathered<PushAllgather>},
+    {"allgather", "multicast", Waits::multicast_barriers, Cut::slice, count_gathered<MultimemAllgather<Emulated>>},
+    {"reducescatter", "flagged", Waits::one_hop, Cut::slice, count_flagged_shares},
+    {"reducescatter", "pulled", Waits::unfenced_barriers, Cut::slice,
+     count_pulled_shares<TwoShot<FloatSum, VectorLoop<>>>},
+    {"reducescatter", "multicast", Waits::multicast_barriers, Cut::slice,
+     count_pulled_shares<MultimemReduce<FloatSum, Emulated>>},
 }};
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Every kernel of allreduce, reduce and alltoallv, run on CPU threads to count what it puts on the links.
+// Every kernel of the bundled collectives, run on CPU threads to count what it puts on the links.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,21 @@
 namespace collrun::link_model {
 
 /// What a call waits for, which sets its base latency and its rate.
-enum class Waits : std::uint8_t { one_hop, two_hops, barriers, multicast_barriers };
+enum class Waits : std::uint8_t {
+  one_hop,
+  two_hops,
+  sentinel_hop,
+  sentinel_hops,
+  pull_then_push,
+  unfenced_barriers,
+  barriers,
+  multicast_barriers
+};
 
 /// What the blocks of a kernel share out: the message, or one rank's part of it.
 enum class Cut : std::uint8_t { message, slice };
 
-/// Float sums. A reduce has the root 0, and an alltoallv sends each rank an equal part of `bytes`.
+/// Float sums. A reduce has the root 0. The other collectives cut `bytes`, the larger buffer, into equal shares.
 struct Trial {
   int ranks = 2;
   std::uint64_t bytes = 0;  ///< Whole floats; in an alltoallv, for each pair.

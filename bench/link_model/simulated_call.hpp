@@ -55,10 +55,7 @@ class SimulatedCall {
 
   /// On the first `receivers` ranks.
   void require_sums(int receivers) const {
-    const int sum_of_ranks = ranks_ * (ranks_ - 1) / 2;
-    require(receivers, [&](int /*rank*/, std::uint64_t index) {
-      return input(0, index) * static_cast<float>(ranks_) + static_cast<float>(sum_of_ranks);
-    });
+    require(receivers, [&](int /*rank*/, std::uint64_t index) { return sum_at(index); });
   }
 
   void require_exchanged() const {
@@ -68,7 +65,24 @@ class SimulatedCall {
     });
   }
 
+  void require_gathered() const {
+    const std::uint64_t share = count_ / ranks_;
+    require(ranks_,
+            [&](int /*rank*/, std::uint64_t index) { return input(static_cast<int>(index / share), index % share); });
+  }
+
+  /// Each rank has the sum of its own share, and nothing after it.
+  void require_scattered() const {
+    const std::uint64_t share = count_ / ranks_;
+    require(ranks_, [&](int rank, std::uint64_t index) { return index < share ? sum_at(rank * share + index) : 0; });
+  }
+
  private:
+  [[nodiscard]] float sum_at(std::uint64_t index) const {
+    const int sum_of_ranks = ranks_ * (ranks_ - 1) / 2;
+    return input(0, index) * static_cast<float>(ranks_) + static_cast<float>(sum_of_ranks);
+  }
+
   /// So that the guard tells the regions apart.
   static std::uint64_t whole_pages(std::uint64_t bytes) { return kernels::slice_length(bytes, 1, 4096); }
   static float input(int rank, std::uint64_t index) { return static_cast<float>(1 + rank + index % 251); }

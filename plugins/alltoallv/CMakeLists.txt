@@ -1,2 +1,1 @@
 collrun_add_plugin(alltoallv SOURCES plugin.cpp LIBRARIES collrun_plugin_support OUTPUT_DIRECTORY "${COLLRUN_PLUGIN_DIR}")
-collrun_kernel_sources(alltoallv kernels.cpp)

@@ -44,7 +44,7 @@ template <PathsBySize (*hardware)(const Settings&, const Options&),
 void add(Plugin& plugin, const char* name, const char* emulated_name, const char* summary,
          std::vector<collrun_option> options = {}) {
   options.insert(options.end(), {wide_from_option, staging_bytes_option});
-  add_with_emulation<ReductionAlgorithm<hardware>, ReductionAlgorithm<emulated>>(
+  add_reduction_with_emulation<ReductionAlgorithm<hardware>, ReductionAlgorithm<emulated>>(
       plugin, emulated_name,
       {.name = name, .collective = COLLRUN_ALLREDUCE, .summary = summary, .options = std::move(options)});
 }
@@ -56,7 +56,8 @@ COLLRUN_PLUGIN(plugin, "ar_multimem", COLLRUN_VERSION) {
   constexpr Multicast emulated = Multicast::emulated;
   add<scalar<hardware>, scalar<emulated>>(plugin, "scalar", "scalar_emulated", "multicast, one element at a time");
   add<vector<hardware>, vector<emulated>>(plugin, "vector", "vector_emulated", "multicast in packs of up to 16 bytes");
+  std::vector<collrun_option> options = low_latency_options();
+  options.push_back(multicast_ranks_option);
   add<automatic<hardware>, automatic<emulated>>(
-      plugin, "auto", "auto_emulated", "multicast where it can and pays, and peer pointers elsewhere",
-      {block_bytes_option, ll_oneshot_limit_option, ll_limit_option, oneshot_limit_option, multicast_ranks_option});
+      plugin, "auto", "auto_emulated", "multicast where it can and pays, and peer pointers elsewhere", options);
 }

@@ -25,10 +25,7 @@ PathsBySize sliced(const Settings& /*settings*/, const Options& /*options*/) { r
 
 template <Multicast multicast>
 PathsBySize multimem(const Settings& /*settings*/, const Options& /*options*/) {
-  const auto find = [](auto tag, const Reduction& reduction) {
-    return multimem_reduce_kernel(tag, reduction, multicast);
-  };
-  return {{path_of(label_of(multicast), Scheme::sliced, find, multicast)}};
+  return {{multimem_reduce_path<multicast>()}};
 }
 
 /// `auto` does not use multicast: the busiest link would carry the same bytes, and the order of addition would be lost.
@@ -56,8 +53,8 @@ COLLRUN_PLUGIN(plugin, "reduce", COLLRUN_VERSION) {
                                               describe("sliced", "each rank folds a slice and stores it at the root",
                                                        {root_folds_option, wide_from_option, staging_bytes_option}),
                                               {bypass_from_option});
-  add_with_emulation<ReductionAlgorithm<multimem<Multicast::hardware>>,
-                     ReductionAlgorithm<multimem<Multicast::emulated>>>(
+  add_reduction_with_emulation<ReductionAlgorithm<multimem<Multicast::hardware>>,
+                               ReductionAlgorithm<multimem<Multicast::emulated>>>(
       plugin, "multimem_emulated",
       describe("multimem", "each rank load-reduces a slice and stores it at the root",
                {wide_from_option, staging_bytes_option}));

@@ -24,7 +24,8 @@ void add(Plugin& plugin, Method method, Description description) {
   if (is_tiled(method.entry)) {
     options.insert(options.end(), {tile_rows_option, tile_columns_option});
   } else if (method.entry != Entry::maxloc) {
-    options.push_back(group_bytes_option);
+    const bool is_fine = method.is_automatic() || method.algorithm == Algorithm::flagged_twoshot;
+    options.push_back(is_fine ? fine_group_bytes_option : group_bytes_option);
   }
   if (method.entry != Entry::maxloc) options.push_back(support::staging_bytes_option);
   support::add_for_devices<TeamAlgorithm>(plugin, std::move(description));
@@ -60,6 +61,10 @@ void add_all(Plugin& plugin) {
              {scratch_option});
   add_forced(plugin, Algorithm::gather, "gather, then reduce; in two levels on several nodes", in_place,
              {scratch_option, flagged_limit_option, node_size_option});
+  add_forced(plugin, Algorithm::flagged_twoshot, "slices to their owners and results to all, in flagged words",
+             in_place | rounds_once, {flagged_limit_option});
+  add_forced(plugin, Algorithm::twoshot, "every rank reduces a slice for all, through peer pointers",
+             in_place | rounds_once, {});
   add_multicast(plugin, "multicast_oneshot", "multicast_oneshot_emulated", {.algorithm = Algorithm::multicast_oneshot},
                 "every rank load-reduces everything", nan_rules);
   add_multicast(plugin, "multicast_twoshot", "multicast_twoshot_emulated", {.algorithm = Algorithm::multicast_twoshot},
@@ -71,8 +76,8 @@ void add_all(Plugin& plugin) {
        .summary = "the library's own selection",
        .promises = in_place | same_on_all_ranks | nan_rules,
        .traits = COLLRUN_TRAIT_USES_MULTICAST,
-       .options = {scratch_option, radix_option, flagged_limit_option, node_size_option, gather_limit_option,
-                   oneshot_limit_option, prefer_direct_option, multicast_option}});
+       .options = {selection_option, scratch_option, radix_option, flagged_limit_option, node_size_option,
+                   gather_limit_option, oneshot_limit_option, prefer_direct_option, multicast_option}});
   add(plugin, {Entry::maxloc},
       {.name = "maxloc",
        .summary = "the largest value and its index, for -o maxloc",

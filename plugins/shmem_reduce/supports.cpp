@@ -23,6 +23,9 @@ std::string explain(team::Obstacle obstacle, const team::Settings& settings) {
     case team::Obstacle::scratch:
       return "a group's part does not fit in scratch of " + std::to_string(settings.scratch_bytes) +
              " bytes; raise it with --set scratch=BYTES, or use segmented or auto";
+    case team::Obstacle::flagged_words:
+      return "a group's part does not fit in its flagged words; raise --set flagged_limit=BYTES, or use twoshot or "
+             "auto";
     case team::Obstacle::in_place: return "it cannot work in place";
     case team::Obstacle::arithmetic: return "it takes only the sum of half, bfloat16 and float";
     case team::Obstacle::unequal_nodes:
@@ -44,6 +47,7 @@ Support supports_allreduce(const Query& query, const TeamSetup& setup, const tea
   const bool is_automatic = setup.method.is_automatic();
   // An algorithm for multicast hardware runs only where the host has met its need for multicast.
   request.source_multicast = request.destination_multicast = !is_automatic;
+  request.is_on_cpu = setup.launch.device == support::Device::cpu;
   const team::Algorithm selected = team::select_algorithm(layout, request);
   if (selected == team::Algorithm::none) return Support::yes();
   if (selected == team::Algorithm::copy) return Support::yes("one rank copies");
@@ -62,12 +66,13 @@ Support supports_allreduce(const Query& query, const TeamSetup& setup, const tea
                              request.element.multicast_sum && query.team.compute_capability >= 90 &&
                              query.team.ranks_per_device == 1;
   request.source_multicast = request.destination_multicast = true;
-  if (may_multicast && team::select_algorithm(layout, request) == team::Algorithm::multicast_oneshot) {
+  const team::Algorithm with_multicast = may_multicast ? team::select_algorithm(layout, request) : selected;
+  if (may_multicast && with_multicast == team::Algorithm::multicast_oneshot) {
     return Support::no(
         "oneshot_elements picks the one-shot, whose bits may differ between ranks; leave it at 0, or use "
         "multicast_oneshot");
   }
-  return Support::yes(may_multicast ? "multicast if present, else " + path : path);
+  return Support::yes(with_multicast != selected ? "multicast if present, else " + path : path);
 }
 
 }  // namespace

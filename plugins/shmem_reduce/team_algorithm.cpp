@@ -98,13 +98,17 @@ void TeamAlgorithm::launch_kernel(const support::Queue& queue, const Kernels& ke
                               args_.scope,
                               message.destination == message.source,
                               args_.teams.regions[0].multicast != nullptr,
-                              args_.teams.regions[1].multicast != nullptr};
-  if (args_.entry == Entry::allreduce && args_.scope == team::Scope::block && team::selects_small(layout, request)) {
+                              args_.teams.regions[1].multicast != nullptr,
+                              setup_.launch.device == support::Device::cpu};
+  const bool is_small = team::selects_small(layout, request);
+  if (args_.entry == Entry::allreduce && args_.scope == team::Scope::block &&
+      (is_small || team::select_algorithm(layout, request) == team::Algorithm::flagged_twoshot)) {
     small_args_.message = message;
-    const auto lanes = static_cast<int>(kernels::slice_length(request.bytes(), 8, 32));
-    return queue.launch(kernels.small, {cut.groups, std::min(lanes, support::narrow_threads)}, small_args_);
+    const auto lanes = static_cast<int>(kernels::slice_length(request.bytes(), is_small ? 8 : 8 * ranks_->size, 32));
+    return queue.launch(is_small ? kernels.small : kernels.medium,
+                        {cut.groups, std::min(lanes, support::narrow_threads)}, small_args_);
   }
-  const bool is_wide = message.count * message.element_bytes >= setup_.launch.wide_from;
+  const bool is_wide = request.bytes() >= 64 * support::kib;
   const std::array lanes_of_scope{1, 32, 128, is_wide ? support::wide_threads : support::narrow_threads};
   queue.launch(kernels.any, {cut.groups, lanes_of_scope[static_cast<std::size_t>(args_.scope)]}, args_);
 }

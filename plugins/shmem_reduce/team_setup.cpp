@@ -37,6 +37,7 @@ TeamSetup::TeamSetup(const Description& description, const collrun_team& ranks, 
   read(options, gather_limit_option, settings.gather_limit);
   read(options, oneshot_limit_option, settings.oneshot_limit);
   read(options, prefer_direct_option, settings.prefer_direct);
+  read(options, selection_option, settings.selection);
   read(options, maxloc_option, settings.maxloc);
   if (options.has(multicast_option.name) && options.text(multicast_option.name) == "never") {
     settings.multicast = team::Multicast::never;

@@ -34,12 +34,18 @@ inline constexpr collrun_option scratch_option =
 inline constexpr collrun_option radix_option =
     integer_option("radix", "of the recursive exchange", "2", 2, INT32_MAX, "2,3,4,8");
 inline constexpr collrun_option barrier_radix_option =
-    integer_option("barrier_radix", "of the team barrier", "2", 2, kernels::max_ranks, "2,4,8");
+    integer_option("barrier_radix", "of the team barrier; from the team's size it has one round", "72", 2,
+                   kernels::max_ranks, "2,4,72");
 inline constexpr collrun_option node_size_option =
     integer_option("node_size", "ranks on each emulated node; 0 for the real hosts", "0", 0, INT32_MAX);
 inline constexpr collrun_option group_bytes_option =
     integer_option("group_bytes", "on a GPU, the bytes that one group takes before the call gets another", "16K", 128,
                    INT64_MAX, "1K,4K,16K,64K");
+/// Flagged words do best with a lane for each unit.
+inline constexpr collrun_option fine_group_bytes_option =
+    integer_option(group_bytes_option.name, group_bytes_option.help, "1K", 128, INT64_MAX, "512,1K,4K,16K");
+inline constexpr collrun_option selection_option =
+    choice_option("selection", "the fastest algorithm, or NVSHMEM's order", "fastest", "fastest,nvshmem");
 inline constexpr collrun_option flagged_limit_option =
     integer_option("flagged_limit", "bytes up to which a gather sends flagged words", "2K", 0, 64 << 10, "0,2K,16K");
 inline constexpr collrun_option gather_limit_option =

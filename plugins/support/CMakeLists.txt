@@ -1,12 +1,21 @@
 # A static library with a file for each kernel, so that every kernel is compiled once and a plugin links only its own.
-add_library(collrun_plugin_support STATIC reduction_algorithm.cpp)
+add_library(collrun_plugin_support STATIC reduction_algorithm.cpp reduction_pushes.cpp symmetric_reductions.cpp)
+# In a unity file, its kernels would be linked into every plugin.
+target_sources(collrun_plugin_support PRIVATE pairwise_copies.cpp)
+set_source_files_properties(pairwise_copies.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 collrun_kernel_sources(collrun_plugin_support
   kernels/flagged_one_shot.cpp
   kernels/flagged_reduce.cpp
+  kernels/flagged_reduce_scatter.cpp
   kernels/flagged_two_shot.cpp
   kernels/multimem_allreduce.cpp
   kernels/multimem_reduce.cpp
   kernels/one_shot.cpp
+  kernels/pairwise.cpp
+  kernels/pull_one_shot.cpp
+  kernels/pull_then_push.cpp
+  kernels/sentinel_one_shot.cpp
+  kernels/sentinel_two_shot.cpp
   kernels/two_shot_scalar.cpp
   kernels/two_shot_vector.cpp
   kernels/untyped.cpp)

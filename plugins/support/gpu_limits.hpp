@@ -1,4 +1,4 @@
-// The sizes up to which each `auto` takes flagged words on a GPU.
+// The sizes up to which each `auto` takes each path on a GPU.
 #pragma once
 
 #include <algorithm>
@@ -6,12 +6,31 @@
 
 namespace collrun::support {
 
+/// Where each kind of one-shot gives way to the two-shot of its own kind.
+struct HopLimits {
+  std::uint64_t flagged = 0;
+  std::uint64_t sentinel = 0;
+  std::uint64_t pulled = 0;
+};
+
+/// In the order in which `auto` tries them.
+struct AllreduceLimits {
+  std::uint64_t flagged_one_shot = 0;
+  std::uint64_t sentinel_one_shot = 0;
+  std::uint64_t pull_one_shot = 0;
+  std::uint64_t pull_then_push = 0;
+  std::uint64_t sentinel_two_shot = 0;
+};
+
 /// In bytes.
 struct GpuLimits {
-  std::uint64_t flagged_one_shot;
-  std::uint64_t flagged_two_shot;
-  std::uint64_t flagged_reduce;
-  std::uint64_t flagged_pair;                ///< Of an alltoallv.
+  HopLimits one_hop;
+  AllreduceLimits allreduce;
+  std::uint64_t flagged_reduce = 0;
+  std::uint64_t flagged_share = 0;  ///< Of a reduce-scatter, as is the next.
+  std::uint64_t pulled_share = 0;
+  std::uint64_t pushed_share = 0;            ///< The least of an allgather that pushes.
+  std::uint64_t flagged_pair = 0;            ///< Of an alltoallv, an alltoall or an allgather.
   std::uint64_t flagged_total = UINT64_MAX;  ///< Of all of a rank's pairs.
 };
 
@@ -21,40 +40,66 @@ struct LinkCost {
   double link_bytes;  ///< On the busiest link, for each byte of the message.
   double bytes_per_microsecond = 370e3;
 
-  /// The size at which a kernel with a longer base latency catches up, in whole KiB.
+  /// The size at which a kernel with a longer base latency catches up, to the nearest KiB.
   [[nodiscard]] constexpr std::uint64_t wins_up_to(const LinkCost& other) const {
     constexpr double never = 1ULL << 40U;
     const double lost = link_bytes / bytes_per_microsecond - other.link_bytes / other.bytes_per_microsecond;
     const double lead = other.base_microseconds - base_microseconds;
-    return static_cast<std::uint64_t>(lost * never > lead ? lead / lost : never) / 1024 * 1024;
+    if (lead < 0 || (lead == 0 && lost > 0)) return 0;
+    return static_cast<std::uint64_t>(lost * never > lead ? lead / lost + 512 : never) / 1024 * 1024;
   }
 };
 
 /// For ranks with a GPU each. These are predictions. With `multicast`, a large allreduce uses multicast.
 constexpr GpuLimits limits_over_links(int ranks, bool multicast) {
-  constexpr double one_hop = 4.5;
+  constexpr double one_hop = 3.2;
   constexpr double two_hops = 6.1;
+  constexpr double unfenced_barriers = 6.8;
   constexpr double barriers = 7.8;
+  constexpr double sentinel_rate = 250e3;
+  // Beyond this the two-shot's dynamic schedule gains more than its fence costs.
+  constexpr std::uint64_t most_pulled = 16 << 20U;
   const double n = std::max(ranks, 2);
-  const LinkCost one_shot{one_hop, 2 * (n - 1)};
-  const LinkCost two_shot{two_hops, 4 * (n - 1) / n};
-  const LinkCost last = multicast ? LinkCost{6.4, 1 + 1 / n, 310e3} : LinkCost{barriers, 2 * (n - 1) / n};
-  return {.flagged_one_shot = std::min(one_shot.wins_up_to(two_shot), one_shot.wins_up_to(last)),
-          .flagged_two_shot = two_shot.wins_up_to(last),
-          .flagged_reduce = one_shot.wins_up_to({barriers, 1}),
-          .flagged_pair = one_shot.wins_up_to({barriers, n - 1})};
+  const double sliced = 2 * (n - 1) / n;
+  const LinkCost flagged{one_hop, 2 * (n - 1)};
+  const LinkCost sentinel{one_hop, n - 1, sentinel_rate};
+  const LinkCost sentinel_twice{two_hops, sliced, sentinel_rate};
+  const LinkCost pulled{unfenced_barriers, n - 1};
+  const LinkCost last = multicast ? LinkCost{6.4, 1 + 1 / n, 310e3} : LinkCost{barriers, sliced};
+  const std::uint64_t flagged_pair = flagged.wins_up_to(pulled);
+  return {.one_hop = {flagged.wins_up_to({two_hops, 2 * sliced}), sentinel.wins_up_to(sentinel_twice),
+                      std::min(pulled.wins_up_to({unfenced_barriers, sliced, sentinel_rate}), most_pulled)},
+          .allreduce = {.sentinel_one_shot = std::min({sentinel.wins_up_to(sentinel_twice), sentinel.wins_up_to(pulled),
+                                                       sentinel.wins_up_to(last)}),
+                        .pull_one_shot = ranks <= 2 ? most_pulled : 0,
+                        .sentinel_two_shot = sentinel_twice.wins_up_to(last)},
+          .flagged_reduce = flagged.wins_up_to({barriers, 1}),
+          .flagged_share = flagged_pair,
+          .pulled_share = (2 << 20U) / static_cast<std::uint64_t>(n),
+          .pushed_share = (4 << 20U) / static_cast<std::uint64_t>(n),
+          .flagged_pair = flagged_pair};
 }
 
 /// The fewest ranks for which multicast carries a large allreduce sooner than peer pointers do.
 inline constexpr int multicast_ranks_over_links = 4;
 
-/// For ranks that share a GPU, where no link is involved. Measured on an H100 at 2 and 8 ranks.
+/// For ranks that share a GPU, where no link is involved. The allreduce's follow an H200 at 2, 3, 4 and 8 ranks, with a
+/// kernel between the calls.
 constexpr GpuLimits limits_on_shared_gpu(int ranks) {
   constexpr std::uint64_t k = 1024;
   const std::uint64_t n = ranks;
-  return {.flagged_one_shot = n <= 2 ? 256 * k : 84 * k * n / ((n - 1) * (n - 2)),
-          .flagged_two_shot = 128 * k,
+  const std::uint64_t flagged = n <= 2 ? 256 * k : 84 * k * n / ((n - 1) * (n - 2));
+  const std::uint64_t sentinel = 2048 * k / (n * n);
+  const std::uint64_t pulled = std::min(2048 * k, 65536 * k / (n * n * n));
+  return {.one_hop = {flagged, std::max(sentinel, 64 * k), pulled},
+          .allreduce = {.flagged_one_shot = 256 * k / (n * n),
+                        .sentinel_one_shot = sentinel,
+                        .pull_one_shot = pulled,
+                        .pull_then_push = 512 * k},
           .flagged_reduce = 256 * k / n,
+          .flagged_share = 128 * k / n,
+          .pulled_share = 2048 * k / n,
+          .pushed_share = 16384 * k / n,
           .flagged_pair = 512 * k / n,
           .flagged_total = 256 * k};
 }

@@ -8,9 +8,10 @@ class Alltoallv : public ForRankKind {
  protected:
   static void expect_valid(const std::string& matrix, const std::string& flags = "") {
     const ScratchFolder folder;
-    const RunReport report =
-        validate(4, graph() + words("--plugin alltoallv -d float,half --memory symmetric,plain " + flags) +
-                        Words{"--matrix", folder.write("matrix.txt", matrix)});
+    const RunReport report = validate(
+        4, graph() +
+               words("--plugin alltoallv --collective alltoallv -d float,half --memory symmetric,plain " + flags) +
+               Words{"--matrix", folder.write("matrix.txt", matrix)});
     ASSERT_EQ(report.finished.status, 0) << report.finished;
     EXPECT_EQ(report.count("alltoallv.auto/"), 4U);
     EXPECT_GT(report.validated.size(), 4U) << "only auto ran";

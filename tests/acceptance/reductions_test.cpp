@@ -27,8 +27,8 @@ TEST_P(Reductions, every_algorithm_validates_off_alignment_for_1_2_3_4_and_8_ran
                         "--placement both --sizes 0,2,4,12,30,1030,20002,300006 --offset " +
                         offsets));
     ASSERT_EQ(report.finished.status, 0) << report.finished;
-    for (const char* algorithm : {"ar_lsa.scalar", "ar_lsa.vector", "ar_lsa.auto", "ar_multimem.vector_emulated",
-                                  "ar_multimem.auto_emulated", "reduce.auto"}) {
+    for (const char* algorithm : {"ar_lsa.scalar", "ar_lsa.vector", "ar_lsa.sentinel", "ar_lsa.pull", "ar_lsa.auto",
+                                  "ar_multimem.vector_emulated", "ar_multimem.auto_emulated", "reduce.auto"}) {
       EXPECT_EQ(report.count(std::string(algorithm) + "/float/sum/"), 2U * 8) << algorithm << " at " << ranks;
     }
   }
@@ -39,7 +39,17 @@ TEST_P(Reductions, unregistered_buffers_larger_than_the_scratch_are_staged) {
       validate(2, graph() + words("--plugin ar_lsa --plugin reduce --plugin alltoallv --algo auto -r 1 --memory plain "
                                   "--placement both --offset 3,1 --sizes 100,73400324"));
   ASSERT_EQ(report.finished.status, 0) << report.finished;
-  EXPECT_EQ(report.count("/memory:plain/"), (2U + 2 + 1) * 2);
+  EXPECT_EQ(report.count("/memory:plain/"), (2U + 2 + 1 + 1) * 2);
+}
+
+// Under the key 0, every word of zeros takes the sentinel wire's escape.
+TEST_P(Reductions, the_sentinel_wire_carries_words_that_equal_its_key) {
+  const RunReport report = validate(
+      3, graph() + words("--plugin ar_lsa --algo sentinel,pull --set sentinel_key=0 -d uint32,float -o min,prod "
+                         "--set sentinel_oneshot_limit=1K --set pull_oneshot_limit=0 --placement both "
+                         "--sizes 1020,70004"));
+  ASSERT_EQ(report.finished.status, 0) << report.finished;
+  EXPECT_EQ(report.validated.size(), 2U * 2 * 2 * 2 * 2);
 }
 
 TEST_P(Reductions, a_scalar_on_the_device_is_read_at_each_replay) {
@@ -68,14 +78,15 @@ TEST_P(Reductions, multimem_declines_what_the_hardware_cannot_do_and_auto_says_t
 INSTANTIATE_TEST_SUITE_P(Cpu, Reductions, testing::Values(RankKind::cpu_threads));
 INSTANTIATE_TEST_SUITE_P(Gpu, Reductions, testing::Values(RankKind::gpu_threads));
 
-TEST(GpuLargeCounts, int8_allreduce_and_alltoallv_validate_above_2_to_the_31_elements) {
+TEST(GpuLargeCounts, int8_calls_validate_above_2_to_the_31_elements) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   if (COLLRUN_SHORT_TYPE_LIST) GTEST_SKIP() << short_type_list;
   // At spread 1, two ranks send each other everything, so one pair is past 2^32 too.
-  const RunReport report = validate_with(
-      RankKind::gpu_threads, 2, words("--plugin ar_lsa --plugin alltoallv --algo auto -d int8 --sizes 4294967397"));
+  const RunReport report = validate_with(RankKind::gpu_threads, 2,
+                                         words("--plugin ar_lsa --plugin alltoallv --plugin allgather --plugin "
+                                               "reducescatter --algo auto -d int8 --sizes 4294967397"));
   ASSERT_EQ(report.finished.status, 0) << report.finished;
-  EXPECT_EQ(report.validated.size(), 2U);
+  EXPECT_EQ(report.validated.size(), 5U);
 }
 
 TEST(GpuRewrite, is_refused_with_its_cure) {

@@ -22,6 +22,10 @@ std::vector<Formula> formulas(double n) {
   const double barrier = 8 * (n - 1);
   return {{"allreduce", "flagged one-shot", 2 * (n - 1), 0},
           {"allreduce", "flagged two-shot", 4 * (n - 1) / n, 0},
+          {"allreduce", "sentinel one-shot", n - 1, 0},
+          {"allreduce", "sentinel two-shot", 2 * (n - 1) / n, 0},
+          {"allreduce", "pulled one-shot", n - 1, 2 * barrier},
+          {"allreduce", "pull then push", 2 * (n - 1) / n, barrier},
           {"allreduce", "two-shot", 2 * (n - 1) / n, 2 * barrier},
           {"allreduce", "two-shot by element", 2 * (n - 1) / n, 2 * barrier},
           {"allreduce", "one-shot", n - 1, barrier},
@@ -36,7 +40,12 @@ std::vector<Formula> formulas(double n) {
           {"alltoallv", "flagged", 2 * (n - 1) / n, 0},
           {"alltoallv", "direct", (n - 1) / n, 2 * barrier + 32 * (n - 1)},
           {"alltoallv", "direct, pulled", (n - 1) / n, 2 * barrier + 32 * (n - 1)},
-          {"alltoallv", "staged", (n - 1) / n, barrier}};
+          {"alltoallv", "staged", (n - 1) / n, barrier},
+          {"allgather", "pushed", (n - 1) / n, 2 * barrier},
+          {"allgather", "multicast", 1, 2 * barrier},
+          {"reducescatter", "flagged", 2 * (n - 1) / n, 0},
+          {"reducescatter", "pulled", (n - 1) / n, 2 * barrier},
+          {"reducescatter", "multicast", 1, 2 * barrier}};
 }
 
 TEST(LinkModel, every_kernel_moves_what_its_formula_says) {
@@ -86,7 +95,7 @@ TEST(LinkModel, the_switch_fans_a_multicast_access_out_to_every_copy) {
 TEST(LinkModel, it_is_within_a_fifth_of_every_published_figure) {
   for (const Published& one : published_table) {
     const double predicted =
-        Curve(protocol("allreduce", one.kernel), published_ranks).microseconds(one.kibibytes << 10);
+        one.own_overhead + Curve(protocol("allreduce", one.kernel), published_ranks).microseconds(one.kibibytes << 10);
     EXPECT_NEAR(predicted / one.microseconds, 1, one.fitted ? 0.03 : 0.2) << one.subject << " at " << one.kibibytes;
   }
 }
@@ -116,24 +125,32 @@ TEST(LinkModel, each_auto_takes_the_kernel_that_the_model_predicts_to_be_fastest
     const auto curve = [&](const char* collective, const char* name) {
       return Curve(protocol(collective, name), ranks);
     };
-    const Curve one_shot = curve("allreduce", "flagged one-shot");
-    const Curve two_shot = curve("allreduce", "flagged two-shot");
     const Curve fused = curve("allreduce", "two-shot");
     const Curve multicast = curve("allreduce", "multicast");
+    const auto allreduce_paths = [&](const support::AllreduceLimits& limits, const Curve& last) {
+      return std::vector<ModelPath>{{curve("allreduce", "flagged one-shot"), limits.flagged_one_shot},
+                                    {curve("allreduce", "sentinel one-shot"), limits.sentinel_one_shot},
+                                    {curve("allreduce", "pulled one-shot"), limits.pull_one_shot},
+                                    {curve("allreduce", "pull then push"), limits.pull_then_push},
+                                    {curve("allreduce", "sentinel two-shot"), limits.sentinel_two_shot},
+                                    {last},
+                                    {fused},
+                                    {curve("allreduce", "flagged two-shot")},
+                                    {curve("allreduce", "one-shot")}};
+    };
     const support::GpuLimits limits = support::gpu_limits(ranks, false);
-    expect_near_best({{one_shot, limits.flagged_one_shot},
-                      {two_shot, limits.flagged_two_shot},
-                      {fused},
-                      {curve("allreduce", "one-shot")}});
+    expect_near_best(allreduce_paths(limits.allreduce, fused));
+    expect_near_best(
+        {{curve("reducescatter", "flagged"), limits.flagged_share * ranks}, {curve("reducescatter", "pulled")}});
     expect_near_best({{curve("reduce", "flagged"), limits.flagged_reduce}, {curve("reduce", "sliced")}});
-    expect_near_best({{curve("alltoallv", "flagged"), limits.flagged_pair * ranks}, {curve("alltoallv", "direct")}});
+    expect_near_best(
+        {{curve("alltoallv", "flagged"), limits.flagged_pair * ranks}, {curve("alltoallv", "direct, pulled")}});
 
     constexpr std::uint64_t large = std::uint64_t{1} << 30U;
     const bool takes_multicast = ranks >= support::multicast_ranks_over_links;
     EXPECT_EQ(takes_multicast, multicast.microseconds(large) < fused.microseconds(large));
     if (!takes_multicast) continue;
-    const support::GpuLimits before = support::gpu_limits(ranks, false, true);
-    expect_near_best({{one_shot, before.flagged_one_shot}, {two_shot, before.flagged_two_shot}, {multicast}, {fused}});
+    expect_near_best(allreduce_paths(support::gpu_limits(ranks, false, true).allreduce, multicast));
   }
 }
 

@@ -65,7 +65,7 @@ TEST_F(MemoryOrderOnGpu, sound_and_bundled_kernels_are_clean_under_strict) {
   const CheckReport report = traced(
       {"sound_plain", "sound_flags", "sound_multimem"},
       "--strict --rank-counts 2,3,8 --sizes 4100 -d float -o sum --plugin ar_lsa --plugin ar_multimem --plugin reduce "
-      "--plugin alltoallv");
+      "--plugin alltoallv --plugin allgather --plugin reducescatter");
   for (const TrialResult& result : report.trials)
     EXPECT_EQ(result.status, "passed") << result.algorithm << ": " << result.message;
   EXPECT_GT(report.of(trial, "sound_multimem.one_shot/multimem:emulated").calls, 0U);
@@ -73,7 +73,12 @@ TEST_F(MemoryOrderOnGpu, sound_and_bundled_kernels_are_clean_under_strict) {
 
 TEST_F(MemoryOrderOnGpu, a_launch_with_nccl_calls_is_incomplete_and_the_check_goes_on) {
   if (!std::filesystem::exists(COLLRUN_BUILD_DIR "/lib/collrun/libnccl_baseline.so")) GTEST_SKIP() << "needs NCCL";
-  const CheckReport report = traced({}, "--plugin ar_hier --set node_size=0,1 --ranks 2 --sizes 4K");
+  // Without mixing NCCL stays on the call's stream, and it is then for want of its PTX that nothing is traced.
+  const CheckReport report =
+      check({},
+            words("--device cuda --trial " + trial + " --plugin ar_hier --set node_size=0,1 --ranks 2 --sizes 4K" +
+                  generous_limits),
+            words("env NCCL_GRAPH_MIXING_SUPPORT=1"));
   if (report.trials.empty()) GTEST_SKIP() << "NCCL cannot run here: " << report.finished;
   EXPECT_EQ(report.trials.at(0).status, "passed") << report.finished;
   EXPECT_EQ(report.trials.at(1).status, "incomplete") << report.finished;

@@ -13,8 +13,9 @@ class TrafficFlags : public testing::Test {
   }
 
   static RunReport run(const Words& flags, const std::map<std::string, std::string>& variables = {}) {
-    return run_and_read(words("--plugin alltoallv --algo auto --device cpu --ranks 3 --min-time 0") + flags,
-                        {variables});
+    return run_and_read(
+        words("--plugin alltoallv --collective alltoallv --algo auto --device cpu --ranks 3 --min-time 0") + flags,
+        {variables});
   }
 
   ScratchFolder folder;

@@ -1,6 +1,7 @@
 // What the fake runtime and the fake driver both know of kernels, streams and captured graphs.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <string>
 
@@ -36,6 +37,8 @@ struct KernelNode {
 /// A stream, an event or a graph.
 struct OnGpu {
   int gpu = current_gpu();
+  static inline std::atomic<std::uint64_t> count;
+  std::uint64_t number = ++count;
   OnGpu* captured_in = nullptr;  ///< Of a stream.
   std::deque<KernelNode> nodes;  ///< Of a graph. Each follows the one before.
 };

@@ -262,6 +262,39 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   *graph = reinterpret_cast<cudaGraph_t>(std::exchange(reinterpret_cast<OnGpu*>(stream)->captured_in, nullptr));
   return cudaSuccess;
 }
+#if CUDART_VERSION >= 12030
+#if CUDART_VERSION < 13000
+#define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
+#define cudaGraphAddDependencies cudaGraphAddDependencies_v2
+#endif
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                     cudaGraph_t* graph, const cudaGraphNode_t** nodes, const cudaGraphEdgeData**,
+                                     size_t* count) {
+  thread_local cudaGraphNode_t last = nullptr;
+  OnGpu* const captured = stream != nullptr ? reinterpret_cast<OnGpu*>(stream)->captured_in : nullptr;
+  *status = captured != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  if (captured == nullptr) return cudaSuccess;
+  *id = captured->number;
+  *graph = reinterpret_cast<cudaGraph_t>(captured);
+  *count = captured->nodes.empty() ? 0 : 1;
+  if (*count != 0) last = reinterpret_cast<cudaGraphNode_t>(&captured->nodes.back());
+  *nodes = &last;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                     const cudaGraphEdgeData* edge, size_t) {
+  const std::deque<KernelNode>& nodes = reinterpret_cast<OnGpu*>(graph)->nodes;
+  const auto place_of = [&](cudaGraphNode_t node) {
+    return std::ranges::find(nodes, reinterpret_cast<const KernelNode*>(node),
+                             [](const KernelNode& one) { return &one; }) -
+           nodes.begin();
+  };
+  require(place_of(*from) + 1 < place_of(*to) && place_of(*to) < std::ssize(nodes),
+          "an edge is new, and leads forward within its graph");
+  log("edge", fmt::format("over={} programmatic={}", place_of(*to) - place_of(*from) - 1, edge->type));
+  return cudaSuccess;
+}
+#endif
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t, unsigned long long) {
   return make_on_gpu(executable);
 }

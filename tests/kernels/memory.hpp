@@ -69,7 +69,8 @@ inline std::vector<std::byte> complement(std::vector<std::byte> bytes) {
   return bytes;
 }
 
-/// The blocks' state, an area for flagged words, one for plain data, some spare bytes, and tickets.
+/// The blocks' state, areas for flagged words, plain data, the sentinel wire and pulled results, the escape words
+/// of the last two, some spare bytes, and tickets.
 class Scratch {
  public:
   static constexpr std::uint32_t spare_bytes = 8192;
@@ -77,7 +78,10 @@ class Scratch {
   Scratch(const Shape& shape, std::uint32_t half_bytes, std::uint32_t first_epoch = 0)
       : flagged{static_cast<std::uint32_t>(shape.blocks * sizeof(BlockState)), half_bytes},
         plain{flagged.offset + 2 * shape.blocks * half_bytes, half_bytes},
-        spare(plain.offset + 2 * shape.blocks * half_bytes),
+        sentinel{plain.offset + 2 * shape.blocks * half_bytes, half_bytes},
+        pulled(sentinel.offset + 2 * shape.blocks * half_bytes),
+        escapes(pulled + half_bytes),
+        spare(escapes + (escapes - sentinel.offset) / 2),
         tickets(spare + spare_bytes),
         ranks_(shape.ranks),
         memory_(shape.ranks, tickets + sizeof(std::uint32_t) * 2 * max_ranks) {
@@ -89,8 +93,17 @@ class Scratch {
   Peers peers(const Lane& lane) { return {lane.rank, ranks_, memory_.of(lane.rank), lane.watch, memory_.table()}; }
   BlockState& state(int rank, int block) { return reinterpret_cast<BlockState*>(memory_.of(rank))[block]; }
 
+  /// The sentinel wire must leave its memory as it found it.
+  bool is_wire_clear(int rank) {
+    return std::all_of(memory_.of(rank) + sentinel.offset, memory_.of(rank) + spare,
+                       [](std::byte one) { return one == std::byte{}; });
+  }
+
   const Area flagged;
   const Area plain;
+  const Area sentinel;
+  const std::uint32_t pulled;
+  const std::uint32_t escapes;
   const std::uint32_t spare;
   const std::uint32_t tickets;
 

@@ -9,6 +9,17 @@
 namespace collrun::kernels::testing {
 namespace {
 
+Inputs inputs_for(const Call& call, int ranks, std::uint64_t seed) {
+  Inputs inputs = random_inputs(call.arithmetic->type, ranks, call.count, seed);
+  for (std::vector<std::byte>& input : inputs) {
+    // The words of a pair differ in the one bit that the escape word restores.
+    for (std::size_t at = 8; call.escapes && at < input.size(); ++at) {
+      input[at] = input[at % 8] ^ static_cast<std::byte>(at % 8 == 0 && at / 8 % 3 == 1 ? 1 : 0);
+    }
+  }
+  return inputs;
+}
+
 /// One call with its data. Offsets are in bytes.
 struct PreparedCall {
   PreparedCall(const Call& given, int ranks, std::uint64_t seed)
@@ -18,7 +29,7 @@ struct PreparedCall {
         send_offset(call.send_offset * type.bytes),
         receive_offset(call.in_place ? send_offset : call.receive_offset * type.bytes),
         root(is_rooted(call.method) ? call.root : no_root),
-        inputs(random_inputs(type, ranks, call.count, seed)),
+        inputs(inputs_for(call, ranks, seed)),
         result(expected_result(type, call.arithmetic->fold, inputs)) {}
 
   std::string describe(int rank) const {
@@ -65,15 +76,23 @@ class ReductionWorld {
       EXPECT_TRUE(sliced(lane, blocks,
                          {slice, now.root, nullptr, nullptr, modifiers, peers, send_.table(now.send_offset),
                           receive.table(now.receive_offset), schedule_for(now, peers), call.count}));
+    } else if (const auto pull = call.arithmetic->pull[call.method]) {
+      EXPECT_TRUE(pull(lane, blocks,
+                       {receive.at(lane.rank, now.receive_offset), now.bytes, call.in_place,
+                        static_cast<std::uint32_t>(slice_length(now.bytes, shape_.ranks, 16)), scratch.pulled,
+                        code_for(now), modifiers, peers, send_.table(now.send_offset)}));
     } else if (now.bytes != 0) {
       const auto slice_bytes = static_cast<std::uint32_t>(slice_length(now.bytes, shape_.ranks, 16));
-      const std::uint32_t shared = call.method == flagged_two_shot ? slice_bytes : now.bytes;
+      const std::uint32_t shared =
+          call.method == flagged_two_shot || call.method == sentinel_two_shot ? slice_bytes : now.bytes;
       const auto block_bytes = static_cast<std::uint32_t>(slice_length(shared, blocks, 16));
-      const bool is_flagged = call.method != one_shot && call.method != one_shot_reduce;
+      const Area& area = call.method == one_shot || call.method == one_shot_reduce              ? scratch.plain
+                         : call.method == sentinel_one_shot || call.method == sentinel_two_shot ? scratch.sentinel
+                                                                                                : scratch.flagged;
       EXPECT_TRUE(call.arithmetic->push[call.method](
           lane, static_cast<int>((shared + block_bytes - 1) / block_bytes),
           {send_.at(lane.rank, now.send_offset), receive.at(lane.rank, now.receive_offset), now.bytes, slice_bytes,
-           block_bytes, now.root, is_flagged ? scratch.flagged : scratch.plain, modifiers, peers}));
+           block_bytes, now.root, area, modifiers, peers, code_for(now)}));
     }
   }
 
@@ -90,6 +109,14 @@ class ReductionWorld {
   Scratch scratch;
 
  private:
+  SentinelCode code_for(const PreparedCall& now) const {
+    std::uint32_t key = SentinelCode::rare_key;
+    const std::vector<std::byte>& sent =
+        now.call.method == sentinel_one_shot || now.call.count % 2 != 0 ? now.inputs[0] : now.result;
+    if (now.call.escapes && sent.size() >= sizeof key) std::memcpy(&key, sent.data(), sizeof key);
+    return SentinelCode::of(key, scratch.sentinel.offset, scratch.escapes);
+  }
+
   Schedule schedule_for(const PreparedCall& now, const Peers& peers) const {
     if (now.call.scheduling == Scheduling::fixed_shares) return {};
     auto* const tickets = reinterpret_cast<std::uint32_t*>(peers.own_scratch + scratch.tickets);
@@ -127,7 +154,8 @@ class ReductionWorld {
 std::vector<Method> Arithmetic::methods() const {
   std::vector<Method> found;
   for (int method = 0; method < method_count; ++method) {
-    if (push[method] != nullptr || sliced[method] != nullptr) found.push_back(static_cast<Method>(method));
+    if (push[method] != nullptr || sliced[method] != nullptr || pull[method] != nullptr)
+      found.push_back(static_cast<Method>(method));
   }
   return found;
 }
@@ -154,6 +182,7 @@ std::vector<std::uint32_t> run_calls(const Shape& shape, const std::vector<Call>
 
   std::vector<std::uint32_t> epochs;
   for (int rank = 0; rank < shape.ranks; ++rank) {
+    EXPECT_TRUE(world.scratch.is_wire_clear(rank));
     const BlockState& state = world.scratch.state(rank, 0);
     epochs.insert(epochs.end(), {number_of(state.flagged_epoch), number_of(state.barrier.epoch)});
   }

@@ -13,6 +13,10 @@ namespace collrun::kernels::testing {
 enum Method {
   flagged_one_shot,
   flagged_two_shot,
+  sentinel_one_shot,
+  sentinel_two_shot,
+  pull_one_shot,
+  pull_then_push,
   one_shot,
   two_shot_scalar,
   two_shot_vector,
@@ -27,12 +31,13 @@ enum Method {
 
 constexpr bool is_rooted(Method method) { return method >= flagged_reduce; }
 
-/// A type and an op, with its kernels. A method has either of the two, or neither if the op is not for it.
+/// A type and an op, with its kernels. A method has one of the three, or none if the op is not for it.
 struct Arithmetic {
   NumberType type;
   Fold fold;
   std::array<bool (*)(const Lane&, int blocks, const PushArgs&), method_count> push{};
   std::array<bool (*)(const Lane&, int blocks, const SlicedArgs&), method_count> sliced{};
+  std::array<bool (*)(const Lane&, int blocks, const PullArgs&), method_count> pull{};
 
   std::vector<Method> methods() const;
 };
@@ -58,6 +63,8 @@ struct Call {
   int blocks = 0;  ///< At most; 0 for all.
   int late_rank = -1;
   Scheduling scheduling = Scheduling::fixed_shares;
+  /// If so, the sentinel key is taken from the data, and all elements are like the first, so that every word escapes.
+  bool escapes = false;
 };
 
 /// Returns every rank's flagged and barrier epochs of block 0 afterwards.

@@ -2,6 +2,9 @@
 #include "collrun/kernels/allreduce/flagged_one_shot.hpp"
 #include "collrun/kernels/allreduce/flagged_two_shot.hpp"
 #include "collrun/kernels/allreduce/one_shot.hpp"
+#include "collrun/kernels/allreduce/pull_one_shot.hpp"
+#include "collrun/kernels/allreduce/pull_then_push.hpp"
+#include "collrun/kernels/allreduce/sentinel.hpp"
 #include "collrun/kernels/reduce/flagged.hpp"
 #include "collrun/kernels/reduce/sliced.hpp"
 #include "kernels/memory.hpp"
@@ -15,6 +18,10 @@ Arithmetic with_all_kernels(const NumberType& type, Fold fold) {
   Arithmetic all{type, fold};
   all.push[flagged_one_shot] = launch<FlaggedOneShot<Op>, Memory>;
   all.push[flagged_two_shot] = launch<FlaggedTwoShot<Op>, Memory>;
+  all.push[sentinel_one_shot] = launch<SentinelOneShot<Op>, Memory>;
+  all.push[sentinel_two_shot] = launch<SentinelTwoShot<Op>, Memory>;
+  all.pull[pull_one_shot] = launch<PullOneShot<Op>, Memory>;
+  all.pull[pull_then_push] = launch<PullThenPush<Op>, Memory>;
   all.push[flagged_reduce] = launch<FlaggedReduce<Op>, Memory>;
   all.push[one_shot] = all.push[one_shot_reduce] = launch<OneShot<Op>, Memory>;
   all.sliced[two_shot_scalar] = launch<TwoShot<Op, ScalarLoop>, Memory>;
@@ -39,6 +46,9 @@ Arithmetic float_sum_of_four_ranks() {
   Arithmetic four{float32, Fold::sum};
   four.push[flagged_one_shot] = launch<FlaggedOneShot<Sum<float>, 4>>;
   four.push[flagged_two_shot] = launch<FlaggedTwoShot<Sum<float>, 4>>;
+  four.push[sentinel_two_shot] = launch<SentinelTwoShot<Sum<float>, 4>>;
+  four.pull[pull_one_shot] = launch<PullOneShot<Sum<float>, 4>>;
+  four.pull[pull_then_push] = launch<PullThenPush<Sum<float>, 4>>;
   four.sliced[two_shot_vector] = launch<TwoShot<Sum<float>, VectorLoop<4>>>;
   return four;
 }

@@ -29,7 +29,8 @@ std::vector<Call> random_calls(const Shape& shape, const std::vector<Arithmetic>
                      .in_place = below(3) == 0,
                      .root = below(shape.ranks),
                      .blocks = 1 + below(shape.blocks),
-                     .scheduling = static_cast<Scheduling>(below(3))});
+                     .scheduling = static_cast<Scheduling>(below(3)),
+                     .escapes = below(4) == 0});
   }
   return calls;
 }
@@ -63,6 +64,27 @@ TEST(Reduction, tickets_start_afresh_whether_tiles_are_fewer_or_more_than_lanes)
     }
   }
   run_calls({3, 2, 2}, calls);
+}
+
+TEST(Reduction, the_sentinel_wire_carries_words_that_equal_its_key_or_differ_from_it_in_one_bit) {
+  std::vector<Call> calls;
+  const std::vector<Arithmetic> arithmetics = every_arithmetic();
+  for (const Arithmetic& arithmetic : arithmetics) {
+    for (const Method method : {sentinel_one_shot, sentinel_two_shot, pull_then_push}) {
+      for (const std::uint64_t count : {100, 101}) {
+        calls.push_back({.arithmetic = &arithmetic, .method = method, .count = count, .escapes = true});
+      }
+    }
+  }
+  run_calls({3, 2, 2}, calls);
+}
+
+TEST(Reduction, the_pulled_one_shot_holds_back_its_stores_over_many_rounds_in_place) {
+  const Arithmetic packs = float_sum();
+  const Arithmetic tiles = float_sum_in_tiles();
+  run_calls({3, 2, 2},
+            {{.arithmetic = &packs, .method = pull_one_shot, .count = 1001, .in_place = true, .late_rank = 1},
+             {.arithmetic = &tiles, .method = pull_one_shot, .count = 40'001, .in_place = true}});
 }
 
 TEST(Reduction, the_largest_peer_group_works) {

@@ -46,7 +46,7 @@ TEST_F(OneGpu, two_processes_validate_beside_nccl_windows) {
                                 "allreduce/nccl_baseline.symmetric", "allreduce/ar_hier.auto"}) {
     EXPECT_EQ(report.count(algorithm), 4) << algorithm << "\n" << report.finished;
   }
-  EXPECT_EQ(report.count("/alltoallv.auto"), 2) << report.finished;
+  EXPECT_EQ(report.count("alltoallv/alltoallv.auto"), 2) << report.finished;
 }
 
 TEST_F(OneGpu, too_few_gpus_fail_unless_they_may_be_shared) {

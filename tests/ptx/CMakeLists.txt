@@ -30,6 +30,9 @@ endif()
 
 collrun_inspect_device_code(ar_lsa ar_lsa ${dependent_launch} --require ${flags})
 collrun_inspect_device_code(alltoallv alltoallv ${dependent_launch} --require ${flags})
+collrun_inspect_device_code(allgather allgather ${dependent_launch} --require ${flags} fence.proxy.alias
+                            multimem.st.relaxed.sys.global.v4.f32)
+collrun_inspect_device_code(reducescatter reducescatter ${dependent_launch} --require ${flags} ${load_reductions})
 collrun_inspect_device_code(reduce reduce ${dependent_launch} --require ${flags} ${load_reductions})
 collrun_inspect_device_code(ar_multimem ar_multimem ${dependent_launch} --require ${flags} ${load_reductions}
                             multimem.st.relaxed.sys.global.v4.f32 multimem.st.relaxed.sys.global.b32)
@@ -49,7 +52,8 @@ set(float_sums ${load_reduce}.add.f32 ${load_reduce}.add.v2.f32 ${load_reduce}.a
 set(stores multimem.st.relaxed.sys.global.b32 multimem.st.relaxed.sys.global.b64 multimem.st.relaxed.sys.global.v4.f32)
 set(extremes ${load_reduce}.min.v4.f16x2 ${load_reduce}.max.v4.f16x2 ${load_reduce}.min.v4.bf16x2
     ${load_reduce}.max.v4.bf16x2)
-collrun_inspect_device_code(shmem_reduce shmem_reduce ${dependent_launch} --require ${flags} ${load_reductions})
+collrun_inspect_device_code(shmem_reduce shmem_reduce ${dependent_launch} --require ${flags} fence.acq_rel.sys
+                            ${load_reductions})
 collrun_inspect_device_code(shmem_reduce_oneshot_and_twoshot shmem_reduce --within load_reduceILb1E
                             --require ${float_sums} ${stores})
 collrun_inspect_device_code(shmem_reduce_local shmem_reduce --within load_reduceILb0E --require ${extremes}

@@ -14,6 +14,9 @@ std::vector<Step> each_algorithm(Step step, bool on_world = true) {
     step.settings = forcing(algorithm);
     steps.push_back(step);
   }
+  // So much fits in the flagged words of any team.
+  step.settings = forcing(Algorithm::flagged_twoshot);
+  if (step.count * element_bytes(step.pair) <= 256) steps.push_back(step);
   return steps;
 }
 
@@ -108,8 +111,27 @@ TEST_P(AtEachScope, hierarchical_gather_crosses_equal_nodes) {
 TEST_F(OnDevice, two_levels_give_equal_bits_however_the_ranks_are_spread_over_the_nodes) {
   const std::vector<Step> steps{{.count = 64, .data = Data::real, .runs = Algorithm::hierarchical_gather},
                                 {.count = 200, .data = Data::real, .runs = Algorithm::hierarchical_gather}};
-  run({.ranks = 6, .nodes = {0, 1, 2, 2, 1, 0}}, steps);
-  run({.ranks = 6, .nodes = {0, 0, 1, 1, 2, 2}, .team = TeamKind::listed, .listed = {5, 0, 3, 2, 1, 4}}, steps);
+  run({.ranks = 6, .nodes = {0, 1, 2, 2, 1, 0}, .selection = Selection::nvshmem}, steps);
+  run({.ranks = 6,
+       .nodes = {0, 0, 1, 1, 2, 2},
+       .team = TeamKind::listed,
+       .listed = {5, 0, 3, 2, 1, 4},
+       .selection = Selection::nvshmem},
+      steps);
+}
+
+TEST_P(AtEachScope, the_flagged_two_shot_fills_its_words_and_then_gives_way) {
+  const Settings settings = forcing(Algorithm::flagged_twoshot);
+  for (const std::uint64_t ranks : {3, 8, 11}) {
+    run({.ranks = static_cast<int>(ranks), .scope = GetParam(), .scratch_bytes = 2048, .flagged_limit = 2048},
+        {{.count = 256 * ranks, .settings = settings, .data = Data::real},
+         {.pair = int8_sum,
+          .count = 1024 * ranks - 13,
+          .settings = settings,
+          .placement = Placement::in_place,
+          .source_offset = 3},
+         {.count = 256 * ranks + 1, .settings = settings, .runs = Algorithm::segmented}});
+  }
 }
 
 TEST_P(AtEachScope, halves_that_leave_uneven_slices_on_eight_ranks_are_all_reduced) {

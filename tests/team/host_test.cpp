@@ -73,7 +73,8 @@ TEST(World, picks_nodes_and_local_ranks_from_any_placement) {
 }
 
 TEST(Selection, hardware_multicast_needs_a_pointer_for_each_buffer_that_uses_it) {
-  const TeamLayout team = lay_out({.world = World(0, 4), .settings = {.oneshot_limit = 2048}});
+  const TeamLayout team =
+      lay_out({.world = World(0, 4), .settings = {.oneshot_limit = 2048, .selection = Selection::nvshmem}});
   const auto selected = [&](std::uint64_t count, bool source, bool destination) {
     return select_algorithm(team, {facts_of<float>(true), count, Scope::warp, false, source, destination});
   };

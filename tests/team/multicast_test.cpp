@@ -79,7 +79,7 @@ TEST_F(MulticastAddress, never_leads_to_the_one_shot_by_default) {
     const TeamLayout team = lay_out({World(0, ranks)});
     for (const std::uint64_t count : {1, 2, 512, 2048, 2049}) {
       for (const ElementFacts& sum : {facts_of<float>(true), facts_of<Half>(true), facts_of<BFloat16>(true)}) {
-        EXPECT_EQ(select_algorithm(team, {sum, count, Scope::block, false, true, true}), Algorithm::multicast_twoshot);
+        EXPECT_NE(select_algorithm(team, {sum, count, Scope::block, false, true, true}), Algorithm::multicast_oneshot);
         EXPECT_NE(select_algorithm(team, {sum, count, Scope::warp, false, true, false}), Algorithm::multicast_oneshot);
       }
     }

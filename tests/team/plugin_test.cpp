@@ -23,7 +23,7 @@ class ShmemReduce : public ::testing::Test {
     return "/shmem_reduce." + algorithm + "/" + rest;
   }
 
-  const Words any_pair_ = words("on_demand recursive direct segmented gather local_multicast_emulated auto");
+  const Words any_pair_ = words("on_demand recursive direct segmented gather twoshot local_multicast_emulated auto");
   const Words float_sums_ = any_pair_ + words(
                                             "multicast_oneshot_emulated multicast_twoshot_emulated tile_pull_emulated "
                                             "tile_push_emulated tile_reduce_emulated");

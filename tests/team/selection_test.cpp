@@ -6,7 +6,50 @@ namespace {
 
 constexpr Algorithm small_gather = Algorithm::hierarchical_gather;
 
-TEST_F(OnDevice, multicast_takes_the_two_shot_at_every_size_by_default) {
+void run_in_nvshmem_order(Trial trial, const std::vector<Step>& steps) {
+  trial.selection = Selection::nvshmem;
+  run(trial, steps);
+}
+
+TEST(FastestSelection, goes_from_one_hop_to_two_and_then_to_barriers_for_any_type_and_count) {
+  using enum Algorithm;
+  const TeamLayout eight = lay_out({World(0, 8)});
+  const auto selected = [&](ElementFacts element, std::uint64_t bytes, Scope scope = Scope::block,
+                            bool has_multicast = false) {
+    return select_algorithm(eight, {element, bytes / element.bytes, scope, true, has_multicast, has_multicast});
+  };
+  for (const ElementFacts& element : {facts_of<float>(true), facts_of<Half>(true), facts_of<std::int8_t>(false)}) {
+    for (const Scope scope : {Scope::warp, Scope::warpgroup, Scope::block}) {
+      EXPECT_EQ(selected(element, 1028, scope), gather);
+      EXPECT_EQ(selected(element, 2048, scope, true), gather);
+      EXPECT_EQ(selected(element, 2052, scope), flagged_twoshot);
+      EXPECT_EQ(selected(element, 8192, scope, true), flagged_twoshot);
+      EXPECT_EQ(selected(element, 8196, scope), twoshot);
+    }
+    EXPECT_EQ(selected(element, 32, Scope::thread), gather);
+    EXPECT_EQ(selected(element, 36, Scope::thread), twoshot);
+    EXPECT_EQ(selected(element, 1 << 20, Scope::block, true), element.multicast_sum ? multicast_twoshot : twoshot);
+  }
+  const TeamLayout pair = lay_out({World(0, 2)});
+  EXPECT_EQ(select_algorithm(pair, {facts_of<float>(true), 4096}), direct);
+  EXPECT_EQ(select_algorithm(pair, {.element = facts_of<float>(true), .count = 4096, .in_place = true}), twoshot);
+  EXPECT_EQ(select_algorithm(eight, {.element = facts_of<float>(true), .count = 9, .is_on_cpu = true}), twoshot);
+}
+
+TEST_P(AtEachScope, the_fastest_selection_is_right_on_both_sides_of_each_threshold) {
+  std::vector<Step> steps;
+  for (const std::uint64_t bytes : {32, 36, 256, 260, 640, 644, 5000}) {
+    for (const int pair : {float_sum, half_sum, int8_sum}) {
+      steps.push_back({.pair = pair, .count = bytes / element_bytes(pair), .data = Data::real});
+      steps.push_back({.pair = pair, .count = bytes / element_bytes(pair) - 1, .placement = Placement::in_place});
+    }
+  }
+  steps.push_back({.count = 7, .runs = Algorithm::gather});
+  steps.push_back({.count = 999, .runs = Algorithm::twoshot});
+  run({.ranks = 5, .scope = GetParam()}, steps);
+}
+
+TEST_F(OnDevice, without_a_oneshot_limit_multicast_takes_the_two_shot_at_every_size) {
   std::vector<Step> steps;
   for (const std::uint64_t count : {1, 2, 2048, 2049}) {
     for (const int pair : {float_sum, half_sum}) {
@@ -16,12 +59,13 @@ TEST_F(OnDevice, multicast_takes_the_two_shot_at_every_size_by_default) {
                        .runs = Algorithm::multicast_twoshot});
     }
   }
-  run({}, steps);
+  run_in_nvshmem_order({}, steps);
 }
 
 TEST_F(OnDevice, a_oneshot_limit_goes_from_one_shot_to_two_by_elements) {
   const Settings on{.multicast = Multicast::emulated, .oneshot_limit = 2048};
-  run({}, {{.count = 2048, .settings = on, .runs = Algorithm::multicast_oneshot},
+  run_in_nvshmem_order(
+      {}, {{.count = 2048, .settings = on, .runs = Algorithm::multicast_oneshot},
            {.count = 2049, .settings = on, .runs = Algorithm::multicast_twoshot},
            {.pair = half_sum, .count = 2048, .settings = on, .runs = Algorithm::multicast_oneshot},
            {.pair = half_sum, .count = 2049, .settings = on, .runs = Algorithm::multicast_twoshot},
@@ -45,12 +89,14 @@ TEST_F(OnDevice, no_call_of_a_smaller_team_touches_the_worlds_multicast_address)
                                 {.kind = Kind::tile_pull, .tiling = tile},
                                 {.kind = Kind::tile_push, .tiling = tile},
                                 {.kind = Kind::tile_reduce, .tiling = tile}};
-  run({.ranks = 8, .team = TeamKind::strided, .strided = {1, 2, 4}, .has_world_multicast = true}, steps);
-  run({.ranks = 4, .nodes = {0, 0, 1, 1}, .team = TeamKind::node, .has_world_multicast = true}, steps);
+  run_in_nvshmem_order({.ranks = 8, .team = TeamKind::strided, .strided = {1, 2, 4}, .has_world_multicast = true},
+                       steps);
+  run_in_nvshmem_order({.ranks = 4, .nodes = {0, 0, 1, 1}, .team = TeamKind::node, .has_world_multicast = true}, steps);
 }
 
 TEST_F(OnDevice, small_even_wide_messages_of_a_block_are_gathered) {
-  run({.flagged_limit = 2048},
+  run_in_nvshmem_order(
+      {.flagged_limit = 2048},
       {{.count = 512, .runs = small_gather},
        {.count = 514, .runs = Algorithm::recursive},
        {.count = 511, .runs = Algorithm::recursive},
@@ -59,9 +105,10 @@ TEST_F(OnDevice, small_even_wide_messages_of_a_block_are_gathered) {
        {.count = 2, .settings = {.prefer_direct = true}, .runs = Algorithm::direct},
        {.count = 2, .settings = {.prefer_direct = true}, .placement = Placement::in_place, .runs = small_gather}});
   const std::vector<Step> not_gathered{{.count = 2, .runs = Algorithm::recursive}};
-  for (const Scope scope : {Scope::thread, Scope::warp, Scope::warpgroup}) run({.scope = scope}, not_gathered);
-  run({.nodes = {0, 0, 1}}, not_gathered);
-  run({.team = TeamKind::strided, .strided = {1, 1, 2}}, not_gathered);
+  for (const Scope scope : {Scope::thread, Scope::warp, Scope::warpgroup})
+    run_in_nvshmem_order({.scope = scope}, not_gathered);
+  run_in_nvshmem_order({.nodes = {0, 0, 1}}, not_gathered);
+  run_in_nvshmem_order({.team = TeamKind::strided, .strided = {1, 1, 2}}, not_gathered);
 }
 
 TEST_P(AtEachScope, each_algorithm_fills_its_scratch_and_then_gives_way) {
@@ -79,11 +126,11 @@ TEST_P(AtEachScope, each_algorithm_fills_its_scratch_and_then_gives_way) {
 }
 
 TEST_F(OnDevice, the_gather_is_picked_only_while_a_flat_one_would_fit) {
-  run({.ranks = 4, .nodes = {0, 0, 1, 1}, .scratch_bytes = 320},
-      {{.count = 10, .runs = small_gather},
-       {.count = 12, .runs = Algorithm::segmented},
-       {.count = 20, .settings = forcing(small_gather)},
-       {.count = 21, .settings = forcing(small_gather), .runs = Algorithm::segmented}});
+  run_in_nvshmem_order({.ranks = 4, .nodes = {0, 0, 1, 1}, .scratch_bytes = 320},
+                       {{.count = 10, .runs = small_gather},
+                        {.count = 12, .runs = Algorithm::segmented},
+                        {.count = 20, .settings = forcing(small_gather)},
+                        {.count = 21, .settings = forcing(small_gather), .runs = Algorithm::segmented}});
 }
 
 TEST_P(AtEachScope, an_illegal_forced_algorithm_falls_back_past_multicast) {

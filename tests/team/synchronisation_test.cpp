@@ -8,7 +8,8 @@ namespace {
 std::vector<Step> each_protocol() {
   std::vector<Step> steps{{.count = 200, .settings = forcing(Algorithm::gather)},
                           {.count = 200, .settings = forcing(Algorithm::recursive, 3)},
-                          {.kind = Kind::small, .count = 64}};
+                          {.kind = Kind::small, .count = 64},
+                          {.count = 100, .settings = forcing(Algorithm::flagged_twoshot)}};
   for (const Algorithm algorithm : all_algorithms) steps.push_back({.count = 40, .settings = forcing(algorithm)});
   for (std::size_t way = 0; way < maxloc_names.size(); ++way) {
     steps.push_back({.kind = Kind::maxloc, .count = 1, .settings = {.maxloc = static_cast<MaxlocAlgorithm>(way)}});
@@ -44,6 +45,7 @@ TEST_P(AtEachScope, mixed_sizes_and_algorithms_run_back_to_back) {
   for (int i = 0; i < 300; ++i) {
     Step& step = steps.emplace_back(protocols[random() % protocols.size()]);
     if (step.kind == Kind::allreduce) step.count = random() % (random() % 2 == 0 ? 12 : 300);
+    if (step.settings.algorithm == Algorithm::flagged_twoshot) step.count %= 129;
     if (random() % 2 == 0 && step.kind != Kind::tile_pull && works_in_place(step.settings.algorithm)) {
       step.placement = Placement::in_place;
     }

@@ -88,6 +88,7 @@ class ScriptRun {
     const World world = trial_.nodes.empty() ? World(rank, trial_.ranks) : World(rank, trial_.nodes);
     settings.scratch_bytes = trial_.scratch_bytes;
     settings.barrier_radix = trial_.barrier_radix;
+    settings.selection = trial_.selection;
     settings.flagged_limit = trial_.flagged_limit;
     return {world, members_in(world), settings, static_cast<std::uint32_t>(trial_.groups)};
   }

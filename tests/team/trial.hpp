@@ -21,11 +21,12 @@ struct Trial {
   bool has_world_multicast = false;  ///< The buffers' regions have a multicast address, at which a GPU would fault.
   std::uint64_t scratch_bytes = 64 << 10;
   std::uint32_t flagged_limit = 256;
-  int barrier_radix = 2;
+  int barrier_radix = max_ranks;
   std::uint32_t first_barrier = 0;
   int launches = 1;  ///< Of the same script, each on new data.
   int absent_rank = -1;
   bool broken_scope = false;
+  Selection selection = Selection::fastest;
   bool is_silent = false;  ///< No rank's state may change.
 };
 
@@ -36,12 +37,19 @@ inline Settings forcing(Algorithm algorithm, int radix = 2) {
   return {.algorithm = algorithm, .multicast = Multicast::emulated, .radix = radix};
 }
 
-inline constexpr std::array all_algorithms{
-    Algorithm::on_demand,         Algorithm::recursive,        Algorithm::direct,
-    Algorithm::segmented,         Algorithm::gather,           Algorithm::hierarchical_gather,
-    Algorithm::multicast_oneshot, Algorithm::multicast_twoshot};
+inline constexpr std::array all_algorithms{Algorithm::on_demand,
+                                           Algorithm::recursive,
+                                           Algorithm::direct,
+                                           Algorithm::segmented,
+                                           Algorithm::gather,
+                                           Algorithm::hierarchical_gather,
+                                           Algorithm::multicast_oneshot,
+                                           Algorithm::multicast_twoshot,
+                                           Algorithm::twoshot};
 
-inline bool is_multicast(Algorithm algorithm) { return algorithm >= Algorithm::multicast_oneshot; }
+inline bool is_multicast(Algorithm algorithm) {
+  return algorithm == Algorithm::multicast_oneshot || algorithm == Algorithm::multicast_twoshot;
+}
 inline bool works_in_place(Algorithm algorithm) {
   return algorithm != Algorithm::direct && algorithm != Algorithm::multicast_oneshot;
 }

@@ -47,7 +47,7 @@ struct CallArgs {
   team::Teams<2> teams;
 };
 
-/// For a call that the host has found to be a flagged gather. Its kernel holds nothing else.
+/// For a call that the host has found to go in flagged words. Its kernel holds that one algorithm.
 struct SmallArgs {
   Message message;
   team::TeamLayout layout;
@@ -57,6 +57,7 @@ struct SmallArgs {
 struct Kernels {
   support::Kernel<CallArgs> any;
   support::Kernel<SmallArgs> small;
+  support::Kernel<SmallArgs> medium;
   int arithmetic = 0;
   team::ElementFacts element;
   bool has_multicast = false;  ///< A multimem instruction does this pair.

@@ -48,16 +48,22 @@ struct OverlappingBlock : kernels::GpuBlock {
 using OverlappingBlock = kernels::SingleLane;
 #endif
 
-template <class Arithmetic>
-struct GatherSmallSlices {
+template <class Arithmetic, bool has_two_hops>
+struct FlaggedSlices {
   using Args = SmallArgs;
   static constexpr bool awaits_previous = true;
 
   static COLLRUN_DEVICE bool run(const kernels::Group auto& block, const Args& args) {
     const team::Team ranks{.layout = &args.layout, .index = static_cast<std::uint32_t>(block.block())};
     const Message mine = slice_for(args.message, block.block());
-    return team::allreduce_small(OverlappingBlock{}, ranks, Arithmetic{args.message.arithmetic}, mine.destination,
-                                 mine.source, mine.count) == team::Status::ok;
+    const Arithmetic arithmetic{args.message.arithmetic};
+    if constexpr (has_two_hops) {
+      return team::allreduce_medium(OverlappingBlock{}, ranks, arithmetic, mine.destination, mine.source, mine.count) ==
+             team::Status::ok;
+    } else {
+      return team::allreduce_small(OverlappingBlock{}, ranks, arithmetic, mine.destination, mine.source, mine.count) ==
+             team::Status::ok;
+    }
   }
 };
 
@@ -80,7 +86,8 @@ template <class... Types>
 Kernels reducing_kernels(const support::Reduction& reduction) {
   using Arithmetic = decltype(arithmetic_of(std::tuple_cat(operators_of<Types>()...)));
   return choose(Arithmetic{}, reduction,
-                {support::kernel_of<ReduceSlices<Arithmetic>>(), support::kernel_of<GatherSmallSlices<Arithmetic>>()});
+                {support::kernel_of<ReduceSlices<Arithmetic>>(), support::kernel_of<FlaggedSlices<Arithmetic, false>>(),
+                 support::kernel_of<FlaggedSlices<Arithmetic, true>>()});
 }
 
 }  // namespace COLLRUN_TARGET

@@ -35,9 +35,9 @@ COLLRUN_DEVICE std::uint32_t sample_arguments(const Args& args) {
   constexpr std::size_t table_bytes = ranks * sizeof(void*);
   if constexpr (requires { args.peers.scratch.of; }) {
     std::uint32_t sample = sample_lines<offsetof(Args, peers) + offsetof(kernels::Peers, scratch) + table_bytes>(&args);
-    if constexpr (requires { args.send.of, args.receive.of; }) {
-      sample += sample_lines<table_bytes>(&args.send) + sample_lines<table_bytes>(&args.receive);
-    }
+    if constexpr (requires { args.send.of; }) sample += sample_lines<table_bytes>(&args.send);
+    if constexpr (requires { args.receive.of; }) sample += sample_lines<table_bytes>(&args.receive);
+    if constexpr (requires { args.code; }) sample += args.code.key;
     if constexpr (requires { args.routes; }) sample += sample_lines<ranks * sizeof args.routes[0]>(args.routes);
     if constexpr (requires { args.legs; }) sample += sample_lines<2 * ranks * sizeof args.legs[0]>(args.legs);
     return sample;

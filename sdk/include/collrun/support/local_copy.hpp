@@ -12,6 +12,10 @@ struct CopyArgs {
   const std::byte* source;
   std::byte* target;
   std::uint64_t bytes;
+  /// So many stretches of `bytes`, which start a pitch apart.
+  int rows = 1;
+  std::uint64_t source_pitch = 0;
+  std::uint64_t target_pitch = 0;
 };
 
 inline namespace COLLRUN_TARGET {
@@ -21,7 +25,11 @@ struct LocalCopy {
   using Args = CopyArgs;
 
   static COLLRUN_DEVICE bool run(const kernels::Group auto& group, const Args& args) {
-    kernels::copy_span<16>(group, kernels::whole_grid(group), args.source, kernels::only(args.target), args.bytes);
+    COLLRUN_NO_UNROLL
+    for (int row = 0; row < args.rows; ++row) {
+      kernels::copy_span<16>(group, kernels::whole_grid(group), args.source + row * args.source_pitch,
+                             kernels::only(args.target + row * args.target_pitch), args.bytes);
+    }
     return true;
   }
 };

@@ -10,6 +10,7 @@
 
 #if COLLRUN_HAS_CUDA
 #include "collrun/support/cuda_calls.hpp"
+#include "collrun/support/graph_edge.hpp"
 #endif
 
 namespace collrun::support {
@@ -67,7 +68,13 @@ inline void Queue::launch_on_cuda(const void* kernel, const Grid& grid, const vo
   config.attrs = &attribute;
   config.numAttrs = overlaps ? 1 : 0;
   void* parameters[] = {&overlaps, const_cast<void*>(args)};
+#if CUDART_VERSION >= 12030
+  const CapturePoint before = overlaps ? capture_point(config.stream) : CapturePoint{};
+#endif
   check_cuda(cudaLaunchKernelExC(&config, kernel, parameters), "launching a kernel");
+#if CUDART_VERSION >= 12030
+  if (before.node != nullptr) add_edge_from_previous_kernel(config.stream, before);
+#endif
 }
 
 #else

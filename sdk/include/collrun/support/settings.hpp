@@ -26,6 +26,9 @@ inline constexpr collrun_option first_epoch_option =
 inline constexpr collrun_option wide_from_option =
     integer_option("wide_from", "from this many bytes, kernels that need many threads take 512 a block", "8M", 0,
                    INT64_MAX, "1M,8M,32M,1024G");
+inline constexpr collrun_option threads_option =
+    integer_option("threads", "of each block, in whole warps, where buffers are read in place; 0 goes by the size", "0",
+                   0, wide_threads, "128,256,512");
 inline constexpr collrun_option block_bytes_option = integer_option(
     "block_bytes", "the least bytes that are worth a block of a low-latency kernel", "1K", 64, 4096, "256,512,1K,2K");
 inline constexpr collrun_option staging_bytes_option = integer_option(
@@ -61,6 +64,7 @@ struct Settings {
         shares_device(team.ranks_per_device > 1),
         processors(resident_blocks(device, team)),
         blocks(std::min(processors, static_cast<int>(value_or(options, blocks_option, 64)))),
+        threads(static_cast<int>(kernels::slice_length(value_or(options, threads_option, 0), 1, 32))),
         wide_from(value_or(options, wide_from_option, 8 * mib)),
         least_block_bytes(kernels::slice_length(value_or(options, block_bytes_option, kib), 1, 64)),
         staging_bytes(kernels::slice_length(value_or(options, staging_bytes_option, 0), 1, kernels::line_bytes)),
@@ -76,10 +80,22 @@ struct Settings {
     const std::uint64_t wanted =
         std::max<std::uint64_t>((work + saturating_threads * lane_bytes - 1) / (saturating_threads * lane_bytes), 1);
     const auto grid_blocks = static_cast<int>(std::min<std::uint64_t>(wanted, blocks));
+    if (threads != 0) return {grid_blocks, threads};
     if (call_bytes >= wide_from && !needs_few_threads) return {grid_blocks, wide_threads};
     // Fewer blocks than SMs make up for it with more threads.
     const auto width = static_cast<int>(std::min<std::uint64_t>(wanted, processors)) / grid_blocks;
     return {grid_blocks, std::min(width * saturating_threads, wide_threads)};
+  }
+
+  /// For a kernel whose time is that of a few trips to memory: a lane for each `lane_bytes`, as far as narrow blocks
+  /// go.
+  [[nodiscard]] Grid low_latency_grid(std::uint64_t work, std::uint64_t lane_bytes) const {
+    if (device == Device::cpu) return {};
+    const std::uint64_t lanes = std::max<std::uint64_t>((work + lane_bytes - 1) / lane_bytes, 1);
+    const std::uint64_t each =
+        threads != 0 ? threads
+                     : std::clamp<std::uint64_t>(kernels::slice_length(lanes, blocks, 32), 64, narrow_threads);
+    return {static_cast<int>(std::min<std::uint64_t>((lanes + each - 1) / each, blocks)), static_cast<int>(each)};
   }
 
   /// `block_bytes` never falls as `bytes` grows, so an area that serves one size serves all smaller ones.
@@ -97,11 +113,21 @@ struct Settings {
   bool shares_device;
   int processors;  ///< This rank's share of the SMs.
   int blocks;      ///< No grid is larger, and scratch holds state for this many. An algorithm may lower it.
+  int threads;     ///< 0 unless the user has fixed them.
   std::uint64_t wide_from;
   std::uint64_t least_block_bytes;
   std::uint64_t staging_bytes;
   std::uint32_t first_epoch;
 };
+
+/// For `create`. It declines a team that the kernels cannot serve.
+inline Settings accepted_settings(const Setup& setup) {
+  const Settings settings(setup.description, setup.team, setup.options);
+  if (const std::string reason = why_not_for_team(settings.device, setup.team); !reason.empty()) {
+    throw Error(COLLRUN_DECLINED, reason);
+  }
+  return settings;
+}
 
 /// Adds an algorithm once for each device, with the options that all algorithms have.
 template <class Algorithm>

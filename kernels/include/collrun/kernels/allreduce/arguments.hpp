@@ -1,8 +1,9 @@
-// The arguments of the allreduce and reduce kernels.
+// The arguments of the kernels that reduce.
 #pragma once
 
 #include "collrun/kernels/primitives/modifiers.hpp"
 #include "collrun/kernels/primitives/peers.hpp"
+#include "collrun/kernels/primitives/sentinel.hpp"
 #include "collrun/kernels/primitives/spans.hpp"
 #include "collrun/kernels/primitives/walk.hpp"
 
@@ -22,6 +23,22 @@ struct PushArgs {
   Area area;
   Modifiers modifiers;
   Peers peers;
+  SentinelCode code;  ///< For the sentinel wire.
+};
+
+/// For kernels that load from every rank's symmetric send buffer, and store to no buffer but their own rank's.
+struct PullArgs {
+  std::byte* receive = nullptr;
+  std::uint64_t bytes = 0;
+  /// One-shot only: whether peers read the memory of `receive`, which must then be this rank's whole send buffer.
+  bool in_place = false;
+  /// Pull then push only: what each rank owns, a multiple of 16; and where scratch has room for ranks * slice_bytes.
+  std::uint32_t slice_bytes = 0;
+  std::uint32_t area_offset = 0;
+  SentinelCode code;
+  Modifiers modifiers;
+  Peers peers;
+  PeerTable send;
 };
 
 /// For kernels in which each rank reduces a slice of symmetric buffers, which may be the same.

@@ -31,13 +31,13 @@ struct MultimemVectorLoop {
 /// `send` and `receive` are views from multicast.hpp, and `slice` is in elements. False after an abort.
 template <class Loop, MulticastOperator Op>
 [[nodiscard]] COLLRUN_DEVICE bool multimem_two_shot(const Group auto& group, Barrier auto& barrier, const auto& send,
-                                                    const auto& receive, Span slice) {
+                                                    const auto& receive, Span slice, bool stores_to_peer = true) {
   const std::uint64_t offset = slice.first * sizeof(typename Op::Value);
   if (!barrier.enter()) return false;
   send.fence();
   Loop::template fold<Op>(group, send.from(offset), receive.from(offset), slice.count);
   send.fence();
-  return leave(barrier);
+  return leave(barrier, stores_to_peer);
 }
 
 /// The two ways to view a symmetric buffer.

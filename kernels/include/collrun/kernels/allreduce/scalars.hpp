@@ -1,7 +1,7 @@
 // Gives every rank all ranks' mulsum scalars, as the weights of the kernel that follows. One block.
 // Each half of the area needs 2 * ranks * scalar_block_bytes.
 //
-// Protocol and safety: those of flagged_exchange.hpp. Only this rank touches its weights, in stream order.
+// Protocol and safety: those of exchange.hpp. Only this rank touches its weights, in stream order.
 #pragma once
 
 #include "collrun/kernels/allreduce/arguments.hpp"

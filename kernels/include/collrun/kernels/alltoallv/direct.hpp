@@ -6,7 +6,7 @@
 // Protocol: each block sends every rank, in flagged words, the offsets of its traffic in my buffers; entry barrier;
 //   each lane reads the one offset that it needs and does its share of that copy; exit barrier.
 // Safe: the entry barrier shows that peers' buffers are ready, and the exit barrier keeps my kernel from ending while a
-//   peer still uses mine. The exit barrier also stands in for the word from every rank that flagged_exchange.hpp needs.
+//   peer still uses mine. The exit barrier also stands in for the word from every rank that exchange.hpp needs.
 #pragma once
 
 #include "collrun/kernels/alltoallv/direct_plan.hpp"

@@ -2,7 +2,7 @@
 //
 // Protocol: each block sends its part of every pair as flagged words, or a token where that is empty, then receives.
 //   Its lanes divide the peers among them, which keeps each lane's path short.
-// Safe: by flagged_exchange.hpp. Both ends of a pair know its size, so they agree on the words that travel.
+// Safe: by exchange.hpp. Both ends of a pair know its size, so they agree on the words that travel.
 #pragma once
 
 #include "collrun/kernels/alltoallv/arguments.hpp"

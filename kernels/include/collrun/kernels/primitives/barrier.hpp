@@ -73,6 +73,14 @@ class PeerBarrier {
     return wait<false>();
   }
 
+  /// enter(), for a kernel that makes no other call here: its own protocol shows when the peers are done.
+  [[nodiscard]] COLLRUN_DEVICE bool enter_only() {
+    const bool entered = enter();
+    if (first_.distance == 1) store_word(&own_->epoch, make_word(epoch_));
+    admit_next(group_);
+    return entered;
+  }
+
   [[nodiscard]] COLLRUN_DEVICE bool sync() {
     epoch_ = epoch() + 1;
     group_.sync();

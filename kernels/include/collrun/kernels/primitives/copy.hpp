@@ -48,13 +48,20 @@ COLLRUN_DEVICE void copy_body(Workers workers, const Schedule& schedule, const s
           COLLRUN_UNROLL
           for (int d = 0; d < depth; ++d) packs[d] = realigned(packs[d], following[d], skew);
         }
-        COLLRUN_NO_UNROLL
-        for (int i = 0; i < destinations.size(); ++i) {
-          std::byte* to = destinations[i] + offset;
+        if constexpr (requires { destinations.view; }) {
           COLLRUN_UNROLL
           for (int d = 0; d < depth; ++d) {
-            if (d < live) store(to, packs[d]);
-            to += stride;
+            if (d < live) destinations.view.store_to_all(offset + static_cast<std::uint32_t>(d * stride), packs[d]);
+          }
+        } else {
+          COLLRUN_NO_UNROLL
+          for (int i = 0; i < destinations.size(); ++i) {
+            std::byte* to = destinations[i] + offset;
+            COLLRUN_UNROLL
+            for (int d = 0; d < depth; ++d) {
+              if (d < live) store(to, packs[d]);
+              to += stride;
+            }
           }
         }
       });
@@ -94,6 +101,7 @@ COLLRUN_DEVICE void copy_pieces(const std::byte* source, const PointerSet auto& 
   for (std::uint64_t at = part.first; at < part.first + part.count; at += piece) {
     const std::uint64_t length = smaller(piece, part.first + part.count - at);
     for (int i = 0; i < destinations.size(); ++i) {
+      if (destinations[i] == source) continue;
       if (bypass.applies_to(destinations[i], part.count)) {
         bypassing_copy(destinations[i] + at, source + at, length);
       } else {
@@ -120,6 +128,30 @@ COLLRUN_DEVICE void copy_span(const G& group, Workers workers, const void* sourc
 #endif
   {
     copy_packs<depth>(workers, from, destinations, bytes, tickets);
+  }
+}
+
+/// The ranks' addresses in a view of multicast.hpp, as destinations whose whole packs go through the view.
+template <class View>
+struct MulticastDestinations {
+  View view;
+
+  COLLRUN_DEVICE int size() const { return view.peers.size(); }
+  COLLRUN_DEVICE std::byte* operator[](int rank) const { return view.peers[rank]; }
+};
+
+/// copy_span to every rank of a view. The source may be one rank's own part of it exactly.
+template <int depth = 8, Group G, class View>
+COLLRUN_DEVICE void multicast_copy_span(const G& group, Workers workers, const std::byte* source, const View& view,
+                                        std::uint64_t bytes) {
+  if (workers.index == 0) memory_of(group).note(Access::multicast_store, view.peers[0], bytes);
+#ifndef __CUDACC__
+  if constexpr (!MemoryOf<G>::uses_packs) {
+    copy_pieces(source, view.peers, contiguous_part(workers, bytes, 16), bypass_of(group));
+  } else
+#endif
+  {
+    copy_packs<depth>(workers, source, MulticastDestinations<View>{view}, bytes);
   }
 }
 

@@ -1,258 +1,40 @@
-// One call's traffic in flagged words (the LL protocol), for one block. All lanes of the block make the same calls.
-//
-// Protocol: the call's epoch is the block's last one plus 1, and its parity picks a half of the area. Senders store
-//   8-byte units, as flagged pairs, in slots of the receiver's half, and the receiver polls its own memory. In every
-//   call a block receives from every rank: where there is no data, unit 0 travels as a token. A rank's words to itself
-//   take the same way, which keeps special cases out of the polling loop.
-// Safe: a peer next writes this half in epoch e + 2. Before that it needs my word of e + 1, which I send only after all
-//   my lanes have left e. After epoch 2^32 - 1 each block clears its halves between two barriers, so no old flag can
-//   match. Peers never touch a caller's buffers, so those may be any memory.
+// The exchange of exchange.hpp in flagged words (the LL protocol). A unit has 8 bytes, and a slot takes twice its data.
 #pragma once
 
+#include "collrun/kernels/primitives/exchange.hpp"
 #include "collrun/kernels/primitives/flagged.hpp"
-#include "collrun/kernels/primitives/part.hpp"
-#include "collrun/kernels/primitives/peers.hpp"
 
 namespace collrun::kernels {
-
 inline namespace COLLRUN_TARGET {
 
-/// `known_ranks` is the number of ranks, or 0 if that is known only at run time. A slot takes 2 * block_bytes, and
-/// each `round` of the call a slot for every sender. Constructing it touches no memory.
-template <Group G, int known_ranks = 0>
-class FlaggedExchange {
- public:
-  COLLRUN_DEVICE FlaggedExchange(const G& group, const Peers& peers, const Area& area, std::uint32_t block_bytes)
-      : group_(group),
-        peers_(peers),
-        area_(area),
-        last_epoch_(materialised(&reinterpret_cast<BlockState*>(peers.own_scratch)[group.block()].flagged_epoch)),
-        first_half_(materialised(half_offset(group, area, 0))),
-        block_bytes_(block_bytes),
-        first_unit_(materialised(group.lane() * unit_bytes)),
-        unit_stride_(materialised(group.lanes() * unit_bytes)) {}
+struct FlaggedWire {
+  using Unit = Pack<unit_bytes>;
+  static constexpr bool has_epoch_in_slots = true;
 
-  /// Calls action(at) for this lane's units of a part of `bytes`, and for unit 0 in any case.
-  COLLRUN_DEVICE void for_my_units(std::uint32_t bytes, const auto& action) const {
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t at = first_unit_; travels(at, bytes) && alive_; at += unit_stride_) action(at);
+  static COLLRUN_DEVICE Word* last_epoch(BlockState& state) { return &state.flagged_epoch; }
+
+  static COLLRUN_DEVICE void send(const Group auto& group, std::byte* scratch, std::uint32_t place, Unit unit,
+                                  std::uint32_t epoch) {
+    send_flagged(group, reinterpret_cast<WordPair*>(scratch + place), unit, epoch);
   }
 
-  COLLRUN_DEVICE void send(int rank, int round, std::uint32_t at, Pack<8> unit) const {
-    const std::uint32_t now = epoch();
-    send_to(rank, offset(now, round, peers_.rank, at), unit, now);
+  [[nodiscard]] static COLLRUN_DEVICE bool await(const Group auto& group, const Watch& watch, const Awaited& awaited,
+                                                 std::uint32_t epoch) {
+    std::uint32_t unused;
+    return receive_flagged(group, watch, &awaited.pair->words[1], epoch, awaited.peer, unused);
   }
 
-  COLLRUN_DEVICE void broadcast(int round, std::uint32_t at, Pack<8> unit) const {
-    const std::uint32_t now = epoch();
-    const std::uint32_t place = offset(now, round, peers_.rank, at);
-    for_batches([&](int first) {
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < ranks()) send_to(first + i, place, unit, now);
-      }
-    });
+  template <int batch>
+  [[nodiscard]] static COLLRUN_DEVICE bool receive(const Group auto& group, const Peers& peers, const auto& awaited,
+                                                   std::uint32_t epoch, Unit (&units)[batch]) {
+    return receive_flagged(group, peers.watch, awaited, epoch, units);
   }
 
-  /// Sends part_for(rank) to each rank. None is longer than `longest`.
-  COLLRUN_DEVICE void scatter(int round, std::uint32_t longest, const auto& part_for) const {
-    for_my_units(longest, [&](std::uint32_t at) {
-      for_batches([&](int first) {
-        Pack<8> units[batch]{};
-        COLLRUN_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          if (first + i < ranks()) units[i] = part_for(first + i).load_unit(at);
-        }
-        const std::uint32_t now = epoch();
-        const std::uint32_t place = offset(now, round, peers_.rank, at);
-        COLLRUN_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          if (first + i < ranks() && travels(at, part_for(first + i).bytes)) send_to(first + i, place, units[i], now);
-        }
-      });
-    });
-  }
-
-  /// Receives part_for(rank) from each rank. None is longer than `longest`.
-  COLLRUN_DEVICE void gather(int round, std::uint32_t longest, const auto& part_for) {
-    await_last_units(round, [&](int rank) { return part_for(rank).bytes; });
-    for_my_units(longest, [&](std::uint32_t at) {
-      for_batches([&](int first) {
-        Pack<8> units[batch];
-        receive(round, first, at, units, [&](int rank) { return travels(at, part_for(rank).bytes); });
-        COLLRUN_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          if (first + i < ranks()) part_for(first + i).store_unit(at, units[i]);
-        }
-      });
-    });
-  }
-
-  /// Sends a part to one rank. Any of the block's lanes may be the workers.
-  COLLRUN_DEVICE void send_part(int rank, int round, Workers workers, const auto& part) const {
-    const std::uint32_t stride = workers.count * unit_bytes;
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t at = workers.index * unit_bytes; travels(at, part.bytes); at += depth * stride) {
-      Pack<8> units[depth];
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) units[d] = part.load_unit(at + d * stride);
-      const std::uint32_t now = epoch();
-      const std::uint32_t place = offset(now, round, peers_.rank, at);
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        if (d == 0 || at + d * stride < part.bytes) send_to(rank, place + 2 * d * stride, units[d], now);
-      }
-    }
-  }
-
-  COLLRUN_DEVICE void receive_part(int rank, int round, Workers workers, const auto& part) {
-    const std::uint32_t stride = workers.count * unit_bytes;
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t at = workers.index * unit_bytes; travels(at, part.bytes) && alive_; at += depth * stride) {
-      const std::uint32_t now = epoch();
-      auto* const pairs = reinterpret_cast<FlaggedPair*>(peers_.own_scratch + offset(now, round, rank, at));
-      const auto awaited = [&](int d) {
-        return Awaited{pairs + static_cast<std::uint32_t>(d * workers.count), rank,
-                       d == 0 || at + d * stride < part.bytes};
-      };
-      Pack<8> units[depth];
-      alive_ = receive_flagged(group_, peers_.watch, awaited, now, units);
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) part.store_unit(at + d * stride, units[d]);
-    }
-  }
-
-  /// False after an abort.
-  [[nodiscard]] COLLRUN_DEVICE bool receive_unit(int rank, int round, std::uint32_t at, Pack<8>& unit) {
-    Pack<8> units[1];
-    receive(round, rank, at, units, [](int /*rank*/) { return true; });
-    unit = units[0];
-    return alive_;
-  }
-
-  /// Receives a part of `bytes` from every rank, and calls action(at, unit) with each of this lane's folded units.
-  template <Operator Op>
-  COLLRUN_DEVICE void fold_my_units(const Op& op, int round, std::uint32_t bytes, const auto& action) {
-    await_last_units(round, [&](int /*rank*/) { return bytes; });
-    for_my_units(bytes, [&](std::uint32_t at) { action(at, fold(op, round, at)); });
-  }
-
-  /// Sends a token to every rank but `exception`, which must get data instead.
-  COLLRUN_DEVICE void send_tokens(int round, int exception) const {
-    COLLRUN_NO_UNROLL
-    for (int rank = group_.lanes() - 1 - group_.lane(); rank < ranks(); rank += group_.lanes()) {
-      if (rank != exception) send(rank, round, 0, {});
-    }
-  }
-
-  COLLRUN_DEVICE void receive_tokens(int round) {
-    COLLRUN_NO_UNROLL
-    for (int rank = group_.lane(); rank < ranks(); rank += group_.lanes()) {
-      Pack<8> token;
-      if (!receive_unit(rank, round, 0, token)) return;
-    }
-  }
-
-  /// Ends the call. False, in all lanes, after an abort.
-  [[nodiscard]] COLLRUN_DEVICE bool finish() {
-    const std::uint32_t now = epoch();
-    if (!group_.sync_and(alive_)) return false;
-    const bool wraps = now + 1 == 0;
-    if (first_unit_ == 0) *last_epoch_ = make_word(wraps ? 0 : now);
-    if constexpr (!on_gpu) {
-      claim_next_slots(group_, peers_, area_, now, {2 * peers_.rank * block_bytes_, 2 * block_bytes_});
-    }
-    if (!wraps) return true;
-    auto barrier = block_barrier(group_, peers_);
-    if (!barrier.sync()) return false;
-    auto* const words = reinterpret_cast<Word*>(peers_.own_scratch + first_half_);
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t i = group_.lane(); i < area_.half_bytes / sizeof(Word) * 2; i += group_.lanes()) {
-      post_word<false>(&words[i], Word{});
-    }
-    return barrier.sync();
-  }
-
- private:
-  static constexpr int batch = known_ranks != 0 ? known_ranks : MemoryOf<G>::uses_packs ? 8 : 1;
-  static constexpr int depth = MemoryOf<G>::uses_packs ? 4 : 1;
-
-  static COLLRUN_DEVICE bool travels(std::uint32_t at, std::uint32_t bytes) { return at < bytes || at == 0; }
-
-  COLLRUN_DEVICE int ranks() const { return known_ranks != 0 ? known_ranks : peers_.ranks; }
-
-  COLLRUN_DEVICE void for_batches(const auto& action) const {
-    COLLRUN_NO_UNROLL
-    for (int first = 0; first < ranks(); first += batch) action(first);
-  }
-
-  /// The epoch is loaded at each use. One load at the start would hold back the loads of the input until it completed.
-  COLLRUN_DEVICE std::uint32_t epoch() const { return number_of(*last_epoch_) + 1; }
-
-  COLLRUN_DEVICE std::uint32_t offset(std::uint32_t now, int round, int sender, std::uint32_t at) const {
-    return first_half_ + now % 2 * area_.half_bytes + 2 * ((round * ranks() + sender) * block_bytes_ + at);
-  }
-
-  COLLRUN_DEVICE void send_to(int rank, std::uint32_t place, Pack<8> unit, std::uint32_t now) const {
-    send_flagged(group_, reinterpret_cast<FlaggedPair*>(peers_.scratch.of[rank] + place), unit, now);
-  }
-
-  /// Goes before receiving bytes_from(rank) from each rank, and acts only where ranks outnumber a CPU's processors.
-  /// There a receiver that follows its sender would sleep every few units, so it first waits for its last ones.
-  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
-    if constexpr (!on_gpu) {
-      if (peers_.watch.spins > spins_for(2, 1)) return;
-      for (int rank = 0; rank < ranks(); ++rank) {
-        const std::uint32_t bytes = bytes_from(rank);
-        if (first_unit_ + unit_stride_ >= bytes) continue;
-        const std::uint32_t last = first_unit_ + (bytes - 1 - first_unit_) / unit_stride_ * unit_stride_;
-        if (Pack<8> unit; !receive_unit(rank, round, last, unit)) return;
-      }
-    }
-  }
-
-  /// Receives one unit from every rank, and folds them in rank order.
-  template <Operator Op>
-  COLLRUN_DEVICE Pack<8> fold(const Op& op, int round, std::uint32_t at) {
-    PackFold<Op, 8> partial;
-    partial.start(op);
-    for_batches([&](int first) {
-      Pack<8> units[batch];
-      receive(round, first, at, units, [](int /*rank*/) { return true; });
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < ranks()) partial.add(step_of(op, first + i), units[i]);
-      }
-    });
-    return partial.finish(op);
-  }
-
-  template <int count>
-  COLLRUN_DEVICE void receive(int round, int first, std::uint32_t at, Pack<8> (&units)[count], const auto& sends) {
-    const std::uint32_t now = epoch();
-    auto* const pairs = reinterpret_cast<FlaggedPair*>(peers_.own_scratch + offset(now, round, first, at));
-    const std::uint32_t stride = block_bytes_ / unit_bytes;
-    std::uint32_t wanted = 0;
-    COLLRUN_UNROLL
-    for (int i = 0; i < count; ++i) {
-      if (first + i < ranks() && sends(first + i)) wanted |= 1U << i;
-    }
-    const auto awaited = [=](int i) {
-      return Awaited{pairs + static_cast<std::uint32_t>(i * stride), first + i, (wanted >> i & 1) != 0};
-    };
-    if (!receive_flagged(group_, peers_.watch, awaited, now, units)) alive_ = false;
-  }
-
-  G group_;
-  const Peers& peers_;
-  Area area_;
-  Word* last_epoch_;
-  std::uint32_t first_half_;
-  std::uint32_t block_bytes_;
-  std::uint32_t first_unit_;
-  std::uint32_t unit_stride_;
-  bool alive_ = true;
+  static COLLRUN_DEVICE void clear(WordPair* /*pair*/) {}
 };
+
+template <Group G, int known_ranks = 0>
+using FlaggedExchange = Exchange<FlaggedWire, G, known_ranks>;
 
 }  // namespace COLLRUN_TARGET
 }  // namespace collrun::kernels

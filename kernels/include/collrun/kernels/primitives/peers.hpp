@@ -14,6 +14,7 @@ namespace collrun::kernels {
 struct BlockState {
   BarrierState barrier;
   alignas(128) Word flagged_epoch;
+  Word sentinel_epoch;
 };
 
 struct Peers {

@@ -26,6 +26,13 @@ COLLRUN_DEVICE void send_boundary_signal(const G& group, Word* word, std::uint32
   post_word<!on_gpu && MemoryOf<G>::releases>(word, make_word(number));
 }
 
+/// Makes all of this lane's later boundary signals release, for the cost of one. On the CPU they do so anyway.
+COLLRUN_DEVICE void fence_before_signals() {
+#ifdef __CUDACC__
+  asm volatile("fence.acq_rel.sys;" ::: "memory");
+#endif
+}
+
 /// Acquires `number` or a later one from `peer`. False after an abort.
 template <Group G>
 [[nodiscard]] COLLRUN_DEVICE bool wait_for_signal(const G& group, const Watch& watch, Word* word, std::uint32_t number,

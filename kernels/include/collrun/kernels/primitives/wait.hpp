@@ -71,15 +71,15 @@ class SpinBudget {
 
 #endif
 
-/// Polls a word of this rank's memory until its number is `wanted` or, unless `exact`, past it. False after an abort.
-template <bool acquire, bool exact>
-COLLRUN_DEVICE bool wait_for_word(const Group auto& group, const Watch& watch, Word* address, std::uint32_t wanted,
-                                  int peer, Word& word) {
+/// Polls a word of this rank's memory until has_arrived(its number). False after an abort, which records `wanted`.
+template <bool acquire>
+COLLRUN_DEVICE bool wait_until(const Group auto& group, const Watch& watch, Word* address, std::uint32_t wanted,
+                               int peer, Word& word, const auto& has_arrived) {
   SpinBudget budget(watch);
   COLLRUN_NO_UNROLL
   while (true) {
     word = load_word<acquire>(address);
-    if (exact ? number_of(word) == wanted : static_cast<std::int32_t>(number_of(word) - wanted) >= 0) break;
+    if (has_arrived(number_of(word))) break;
     if (budget.keep_spinning()) continue;
     if (watch.abort != nullptr && load_flag(watch.abort) != 0) {
       record_wait(watch, group.block(), peer, wanted, number_of(word));
@@ -89,6 +89,15 @@ COLLRUN_DEVICE bool wait_for_word(const Group auto& group, const Watch& watch, W
   }
   budget.finish();
   return true;
+}
+
+/// Until the number is `wanted` or, unless `exact`, past it.
+template <bool acquire, bool exact>
+COLLRUN_DEVICE bool wait_for_word(const Group auto& group, const Watch& watch, Word* address, std::uint32_t wanted,
+                                  int peer, Word& word) {
+  return wait_until<acquire>(group, watch, address, wanted, peer, word, [wanted](std::uint32_t number) {
+    return exact ? number == wanted : static_cast<std::int32_t>(number - wanted) >= 0;
+  });
 }
 
 }  // namespace COLLRUN_TARGET

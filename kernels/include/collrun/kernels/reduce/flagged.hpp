@@ -2,7 +2,7 @@
 //
 // Protocol: each rank sends its input to the root as flagged words, and a token to every other rank. The root folds in
 //   rank order; the others wait for the tokens, which keeps them from running two calls ahead of any later root.
-// Safe: by flagged_exchange.hpp. Only the root writes a receive buffer, and in place each lane overwrites what it read.
+// Safe: by exchange.hpp. Only the root writes a receive buffer, and in place each lane overwrites what it read.
 #pragma once
 
 #include "collrun/kernels/allreduce/arguments.hpp"

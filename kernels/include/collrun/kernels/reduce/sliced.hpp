@@ -34,7 +34,7 @@ struct MultimemReduce {
     auto barrier = block_barrier(group, args.peers);
     const auto send = Multicast::view({args.send.of, args.peers.ranks}, args.send_multicast);
     return multimem_two_shot<MultimemVectorLoop, Op>(group, barrier, send, Unicast{{args.receive.of[args.root]}},
-                                                     args.slice);
+                                                     args.slice, args.root != args.peers.rank);
   }
 };
 

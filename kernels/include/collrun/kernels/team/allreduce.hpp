@@ -1,7 +1,7 @@
 // The team allreduce: it checks the arguments, selects an algorithm and runs it.
 #pragma once
 
-#include "collrun/kernels/team/gather.hpp"
+#include "collrun/kernels/team/flagged_twoshot.hpp"
 #include "collrun/kernels/team/pull.hpp"
 #include "collrun/kernels/team/recursive.hpp"
 #include "collrun/kernels/team/rounds.hpp"
@@ -21,6 +21,10 @@ template <Group G>
                                       const Buffers& buffers) {
   if (algorithm == Algorithm::gather || algorithm == Algorithm::hierarchical_gather) {
     return gather(group, team, algorithm == Algorithm::hierarchical_gather, arithmetic, buffers);
+  }
+  if (algorithm == Algorithm::flagged_twoshot) {
+    return twoshot_flagged(group, team, arithmetic, buffers.destination, buffers.source,
+                           static_cast<std::uint32_t>(buffers.bytes()));
   }
   if (algorithm == Algorithm::copy) {
     copy_alone(group, buffers);
@@ -54,7 +58,7 @@ COLLRUN_DEVICE Result<Algorithm> allreduce(const Group auto& group, const Team& 
   const Algorithm algorithm =
       select_algorithm(*team.layout, {buffers.element, count, scope_of(group), destination == source,
                                       buffers.symmetric_source.multicast(team) != nullptr,
-                                      buffers.symmetric_destination.multicast(team) != nullptr});
+                                      buffers.symmetric_destination.multicast(team) != nullptr, !on_gpu});
   return {completed(detail::run(group, team, algorithm, arithmetic, buffers)), algorithm};
 }
 
@@ -65,6 +69,29 @@ template <Reduce op, class T>
 COLLRUN_DEVICE Result<Algorithm> allreduce(const Group auto& group, const Team& team, T* destination,
                                            const std::type_identity_t<T>* source, std::uint64_t count) {
   return allreduce(group, team, Arithmetic<OperatorFor<op, T>>{}, destination, source, count);
+}
+
+/// allreduce_medium, for a type and an op that are chosen at run time.
+template <Operator... Ops>
+[[nodiscard]] COLLRUN_DEVICE Status allreduce_medium(const Group auto& group, const Team& team,
+                                                     Arithmetic<Ops...> arithmetic, void* destination,
+                                                     const void* source, std::uint64_t count) {
+  if (const Status status = detail::check_caller(group, team); status != Status::ok || count == 0) return status;
+  const Request request{arithmetic.facts(), smaller(count, detail::too_many_bytes / 64)};
+  if (obstacle_to(Algorithm::flagged_twoshot, *team.layout, request) != Obstacle::none) return Status::not_small;
+  if (const Status status = detail::check_pointers(destination, source, request.element.bytes); status != Status::ok)
+    return status;
+  if (detail::overlap_in_part(destination, source, request.bytes())) return Status::overlap;
+  return completed(detail::twoshot_flagged(group, team, arithmetic, static_cast<std::byte*>(destination),
+                                           static_cast<const std::byte*>(source),
+                                           static_cast<std::uint32_t>(request.bytes())));
+}
+
+/// As allreduce_small, but always by the flagged two-shot, which holds about members / 2 times as much.
+template <Reduce op, class T>
+[[nodiscard]] COLLRUN_DEVICE Status allreduce_medium(const Group auto& group, const Team& team, T* destination,
+                                                     const std::type_identity_t<T>* source, std::uint64_t count) {
+  return allreduce_medium(group, team, Arithmetic<OperatorFor<op, T>>{}, destination, source, count);
 }
 
 /// allreduce_small, for a type and an op that are chosen at run time.

@@ -1,4 +1,4 @@
-// The team barrier: dissemination at radix k, 2 by default, on words of its own.
+// The team barrier: dissemination at radix k, by default in one round, on words of its own.
 //
 // Protocol: sync the group; in round i, for each distance d = j * k^i with 0 < j < k, a lane release-stores the
 //   barrier's number in word d of the member d above it, and acquires until its own word d shows at least that number;
@@ -60,10 +60,11 @@ template <Group G>
   for (int step = 1; step < size; step *= channel.barrier_radix) {
     const int first = step * (group.lane() + 1);
     const int end = smaller(size, step * channel.barrier_radix);
+    if (first < end) fence_before_signals();
     COLLRUN_NO_UNROLL
     for (int distance = first; distance < end; distance += step * group.lanes()) {
       const int above = rank + distance - (rank + distance < size ? 0 : size);
-      send_signal(group, &channel.header_on(above).arrivals[distance], number);
+      send_boundary_signal(group, &channel.header_on(above).arrivals[distance], number);
     }
     bool arrived = true;
     COLLRUN_NO_UNROLL

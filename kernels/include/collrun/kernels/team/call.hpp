@@ -75,9 +75,9 @@ class Call {
   }
 
   /// Pair `place` of this call's flagged words on a member. Past the last member it is an address that nobody may use.
-  COLLRUN_DEVICE FlaggedPair* flagged_on(int member, std::uint32_t place) const {
+  COLLRUN_DEVICE WordPair* flagged_on(int member, std::uint32_t place) const {
     const auto state = reinterpret_cast<std::uintptr_t>(channel.memory->of[channel.world_rank(member)]);
-    return reinterpret_cast<FlaggedPair*>(state + (channel.offset + flagged_offset(place)));
+    return reinterpret_cast<WordPair*>(state + (channel.offset + flagged_offset(place)));
   }
 
   /// One lane receives the pair at place + i * stride from member first_member + i, for each bit i of `wanted`.
@@ -86,7 +86,7 @@ class Call {
   [[nodiscard]] COLLRUN_DEVICE bool receive(std::uint32_t place, std::uint32_t stride, std::uint32_t wanted,
                                             int first_member, Pack<8> (&data)[batch]) const {
     static_assert(max_ranks % batch == 0, "batches start on their multiples, and stay within the table of members");
-    FlaggedPair* const first = reinterpret_cast<FlaggedPair*>(channel.own() + flagged_offset(place));
+    WordPair* const first = reinterpret_cast<WordPair*>(channel.own() + flagged_offset(place));
     const auto awaited = [&](std::uint32_t i) {
       return Awaited{first + std::size_t{i} * stride, channel.world_rank(first_member + static_cast<int>(i)),
                      (wanted >> i & 1) != 0};
@@ -113,8 +113,7 @@ class Call {
 
  private:
   COLLRUN_DEVICE std::uint32_t flagged_offset(std::uint32_t place) const {
-    return sizeof(ChannelHeader) + number() % 2 * layout_.flagged_half_bytes +
-           place * std::uint32_t{sizeof(FlaggedPair)};
+    return sizeof(ChannelHeader) + number() % 2 * layout_.flagged_half_bytes + place * std::uint32_t{sizeof(WordPair)};
   }
 
   COLLRUN_DEVICE std::uint64_t scratch_offset() const {

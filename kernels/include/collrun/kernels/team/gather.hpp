@@ -41,7 +41,7 @@ COLLRUN_DEVICE void send_to_all(const Call<G>& call, std::uint32_t place, const 
     // Every address is computed before the first store, after which the compiler would have to read the team again.
     const int live = call.size() - first;
     const std::uint32_t number = call.number();
-    FlaggedPair* targets[flagged_batch];
+    WordPair* targets[flagged_batch];
     COLLRUN_UNROLL
     for (int i = 0; i < flagged_batch; ++i) targets[i] = call.flagged_on(first + i, place);
     COLLRUN_UNROLL

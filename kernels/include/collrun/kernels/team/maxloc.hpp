@@ -38,7 +38,7 @@ COLLRUN_DEVICE void send_pair(const Call<G>& call, int end, int slot, const Loca
   COLLRUN_NO_UNROLL
   for (int member = 0; member < end; ++member) {
     if (member == call.rank()) continue;
-    FlaggedPair* const words = call.flagged_on(member, 2 * slot);
+    WordPair* const words = call.flagged_on(member, 2 * slot);
     send_flagged(call.group, words, bit_cast<Pack<8>>(pair.value), call.number());
     send_flagged(call.group, words + 1, bit_cast<Pack<8>>(pair.index), call.number());
   }

@@ -66,16 +66,21 @@ COLLRUN_OUT_OF_LINE void put(G group, Places destinations, const std::byte* sour
   copy_span<4>(group, whole_block(group), source, destinations, bytes);
 }
 
-/// `destination` may be one of the sources.
+/// A destination may be one of the sources.
 template <Group G, class A>
-COLLRUN_OUT_OF_LINE void fold(G group, A arithmetic, std::byte* destination, Places sources, std::uint64_t count) {
+COLLRUN_OUT_OF_LINE void fold(G group, A arithmetic, Places destinations, Places sources, std::uint64_t count) {
   arithmetic.visit([&](auto op) {
     if (sources.agree_modulo_16()) {
-      fold_span<0, 4>(group, whole_block(group), op, sources, Places(destination), count);
+      fold_span<0, 4>(group, whole_block(group), op, sources, destinations, count);
     } else {
-      fold_span_by_element(group, whole_block(group), op, sources, Places(destination), count);
+      fold_span_by_element(group, whole_block(group), op, sources, destinations, count);
     }
   });
+}
+
+COLLRUN_DEVICE void fold(const Group auto& group, auto arithmetic, std::byte* destination, Places sources,
+                         std::uint64_t count) {
+  fold(group, arithmetic, Places(destination), sources, count);
 }
 
 /// One round of a fold of 16-bit floats, which stays in fp32 between rounds. The last round has a `destination`.

@@ -1,4 +1,5 @@
-// The allreduces that read their peers' sources, and need no scratch: direct load, and one- and two-shot multicast.
+// The allreduces that read their peers' sources, and need no scratch: direct load, the two-shot, and one- and
+// two-shot multicast.
 //
 // Protocol: barrier; reduce; barrier. Direct load and one-shot reduce everything into the member's own destination.
 //   Two-shot reduces the member's slice and stores it to every destination.
@@ -28,7 +29,7 @@ COLLRUN_DEVICE Span twoshot_slice(const Peeled& range, int rank, int size) {
                                        const Buffers& buffers) {
   const Channel channel = channel_of(team);
   const Spread source = Spread::over(team, buffers.symmetric_source);
-  const bool aliased = algorithm != Algorithm::direct && source.address != nullptr;
+  const bool aliased = algorithm != Algorithm::direct && algorithm != Algorithm::twoshot && source.address != nullptr;
   if (!meet_across_aliases(group, channel, aliased)) return false;
 
   if (algorithm == Algorithm::direct) {
@@ -38,8 +39,13 @@ COLLRUN_DEVICE Span twoshot_slice(const Peeled& range, int rank, int size) {
   } else {
     const Spread destination = Spread::over(team, buffers.symmetric_destination);
     const auto reduce = [&](const Span& part) {
-      load_reduce<true>(group, arithmetic, destination.from(part.first), source.from(part.first),
-                        buffers.element.bytes == 2 ? part.count / 2 : part.count / 4);
+      if (algorithm == Algorithm::twoshot) {
+        fold(group, arithmetic, destination.peers.from(part.first), source.peers.from(part.first),
+             part.count / buffers.element.bytes);
+      } else {
+        load_reduce<true>(group, arithmetic, destination.from(part.first), source.from(part.first),
+                          buffers.element.bytes == 2 ? part.count / 2 : part.count / 4);
+      }
     };
     const Peeled range = peel<16>(buffers.source, buffers.bytes());
     reduce(twoshot_slice(range, team.rank(), team.size()));

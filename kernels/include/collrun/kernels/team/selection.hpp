@@ -29,12 +29,22 @@ struct Request {
   bool in_place = false;
   bool source_multicast = false;  ///< The buffer's region still has a multicast pointer after make_teams.
   bool destination_multicast = false;
+  bool is_on_cpu = false;
 
   constexpr std::uint64_t bytes() const { return count * element.bytes; }
 };
 
 /// Why an algorithm may not serve a request.
-enum class Obstacle : std::uint8_t { none, scratch, in_place, arithmetic, no_multicast, not_world, unequal_nodes };
+enum class Obstacle : std::uint8_t {
+  none,
+  scratch,
+  in_place,
+  arithmetic,
+  no_multicast,
+  not_world,
+  unequal_nodes,
+  flagged_words
+};
 
 /// The part of a scratch half that an algorithm needs. The segmented one makes do with any.
 constexpr std::uint64_t scratch_needed(Algorithm algorithm, const TeamLayout& team, const Request& request) {
@@ -48,6 +58,11 @@ constexpr std::uint64_t scratch_needed(Algorithm algorithm, const TeamLayout& te
   }
 }
 
+/// The 8-byte units of a message that each member owns in the flagged two-shot.
+constexpr std::uint64_t flagged_slice_units(std::uint64_t bytes, int members) {
+  return (bytes + 8 * static_cast<std::uint64_t>(members) - 1) / (8 * static_cast<std::uint64_t>(members));
+}
+
 constexpr Obstacle obstacle_to(Algorithm algorithm, const TeamLayout& team, const Request& request) {
   const bool oneshot = algorithm == Algorithm::multicast_oneshot;
   if (request.in_place && (oneshot || algorithm == Algorithm::direct)) return Obstacle::in_place;
@@ -57,11 +72,34 @@ constexpr Obstacle obstacle_to(Algorithm algorithm, const TeamLayout& team, cons
     const Multicast use = team.settings.multicast;
     if (use == Multicast::never || (use == Multicast::where_present && !present)) return Obstacle::no_multicast;
   }
+  // Two rounds, each with a slot for every member, in which a unit takes 16 bytes.
+  if (algorithm == Algorithm::flagged_twoshot &&
+      32 * flagged_slice_units(request.bytes(), team.members.size) * team.members.size > team.flagged_half_bytes) {
+    return Obstacle::flagged_words;
+  }
   if (algorithm == Algorithm::hierarchical_gather) {
     if (!team.is_world) return Obstacle::not_world;
     if (!team.equal_nodes) return Obstacle::unequal_nodes;
   }
   return scratch_needed(algorithm, team, request) <= team.settings.half_bytes() ? Obstacle::none : Obstacle::scratch;
+}
+
+/// Of those that give all members the same bits. Flagged words spare a GPU the two fences of an algorithm with
+/// barriers, but a lone thread or a CPU pays for each word in turn.
+constexpr Algorithm fastest_algorithm(const TeamLayout& team, const Request& request) {
+  const Settings& settings = team.settings;
+  const auto legal = [&](Algorithm algorithm) { return obstacle_to(algorithm, team, request) == Obstacle::none; };
+  const bool is_serial = request.is_on_cpu || request.scope == Scope::thread;
+  const bool is_pair = team.members.size == 2;
+  if (settings.prefer_direct && legal(Algorithm::direct) && !legal(Algorithm::multicast_twoshot))
+    return Algorithm::direct;
+  if (request.bytes() <= settings.gather_limit && request.bytes() <= settings.flagged_limit &&
+      (!is_serial || request.bytes() <= 32) && legal(Algorithm::gather)) {
+    return Algorithm::gather;
+  }
+  if (!is_serial && !is_pair && legal(Algorithm::flagged_twoshot)) return Algorithm::flagged_twoshot;
+  if (legal(Algorithm::multicast_twoshot)) return Algorithm::multicast_twoshot;
+  return is_pair && legal(Algorithm::direct) ? Algorithm::direct : Algorithm::twoshot;
 }
 
 constexpr Algorithm select_algorithm(const TeamLayout& team, const Request& request) {
@@ -74,6 +112,7 @@ constexpr Algorithm select_algorithm(const TeamLayout& team, const Request& requ
     if (request.count <= settings.oneshot_limit && legal(Algorithm::multicast_oneshot)) {
       return Algorithm::multicast_oneshot;
     }
+    if (settings.selection == Selection::fastest) return fastest_algorithm(team, request);
     if (legal(Algorithm::multicast_twoshot)) return Algorithm::multicast_twoshot;
   } else if (settings.algorithm != Algorithm::copy && legal(settings.algorithm)) {
     return settings.algorithm;

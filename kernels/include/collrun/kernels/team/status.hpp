@@ -35,7 +35,7 @@ constexpr std::string_view describe(Status status) {
     case Status::not_symmetric: return "a buffer does not lie within one region; pass its region to make_teams";
     case Status::overlap: return "the buffers overlap in part; make them the same or separate";
     case Status::in_place: return "this reduction cannot work in place; give it a separate destination";
-    case Status::not_small: return "the message is above flagged_limit; raise that setting, or call allreduce";
+    case Status::not_small: return "the message is too long for flagged words; raise flagged_limit, or call allreduce";
     case Status::bad_count: return "maxloc takes exactly one pair";
     case Status::bad_root: return "the root is not a team rank; use 0 to the team's size - 1";
     case Status::bad_flag: return "the flag is reserved; pass 0";

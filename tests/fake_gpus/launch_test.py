@@ -1,0 +1,22 @@
+"""The grids and graph edges that the bundled plugins ask for."""
+
+from fake_machine import QUICK, FakeMachine
+
+
+class FakeLaunches(FakeMachine):
+    def test_a_graph_ties_two_calls_only_where_a_kernel_lies_between_them(self) -> None:
+        command = "collrun --plugin ar_lsa --algo auto --sizes 1K --min-time 0 -G 1"
+        self.run_on_fake(command)
+        self.assertNotIn("1", self.values("edge", "over"))  # The checks put several kernels between their calls.
+        self.run_on_fake(f"{command} --between kernel")
+        if self.saved()["context"]["cuda_runtime_version"].startswith("12.2"):
+            self.skipTest("edges have a type from CUDA 12.3")
+        self.assertIn("1", self.values("edge", "over"))
+        self.assertEqual(self.values("edge", "programmatic"), {"1"})
+
+    def test_multicast_hardware_gets_few_blocks_unless_more_are_asked_for(self) -> None:
+        for plugin, algorithm in ("ar_multimem", "vector"), ("allgather", "multimem"):
+            for flags, blocks in ("", "8"), ("--set multicast_blocks=32", "32"):
+                with self.subTest(plugin=plugin, flags=flags):
+                    self.run_on_fake(f"collrun --plugin {plugin} --algo {algorithm} {QUICK} {flags}")
+                    self.assertEqual({launch["blocks"] for launch in self.launches("Hardware")}, {blocks})
