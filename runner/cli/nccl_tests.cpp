@@ -81,10 +81,8 @@ void select_for_perf(PerfOptions& options, Selection& selection) {
   algorithms.collectives = {options.collective};
   // Two of nccl-tests' flags stand for options, unless --set gives those.
   const bool has_nccl = std::ranges::count(algorithms.plugins, nccl_plugin, plugin_name_of) > 0;
-  if (options.registration == 1 && has_nccl && !algorithms.sets("register"))
-    algorithms.settings.push_back({"register", {"on"}});
-  if (options.device_kernel > 0 && !algorithms.sets("blocks"))
-    algorithms.settings.push_back({"blocks", {std::to_string(options.device_blocks)}});
+  if (options.registration == 1 && has_nccl) algorithms.set_by_default("register", "on");
+  if (options.device_kernel > 0) algorithms.set_by_default("blocks", std::to_string(options.device_blocks));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
+#include "cli/timing_flags.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -35,8 +36,11 @@ void add_timing_flags(Flags& flags, RunPlan& plan, RunOutput& output) {
       },
       "BENCHMARK_MIN_TIME");
   flags.toggle("--limit", "Where ranks share a device, compare with a plain copy of the least bytes", plan.with_limit);
-  flags.toggle("--rewrite", "On the CPU, write the inputs before each timed call and read the results after it",
-               plan.selection.timing.rewrites);
+  add_timing_mode_flags(flags, plan.selection.timing);
+  flags.toggle("--percentiles", "Also time single calls, for the counters p50_us and p99_us",
+               plan.selection.timing.has_percentiles);
+  flags.toggle("--profile", "For Nsight's tools: no gate, and NVTX ranges around the timed calls",
+               plan.selection.timing.is_profiled);
   flags.toggle("--footprint", "Add each algorithm's device memory per rank to the JSON counters", plan.with_footprint);
   flags.toggle("--interleave-rivals", "Repeat one call at a time, with its algorithms in random order",
                sampling.interleaves_rivals);
@@ -87,9 +91,17 @@ void add_format_flags(Flags& flags, RunOutput& output) {
                output.display_aggregates_only, "BENCHMARK_DISPLAY_AGGREGATES_ONLY");
 }
 
-void refuse_conflicts(const RunPlan& plan, const RunOutput& output) {
-  if (plan.selection.timing.rewrites && plan.with_limit) {
-    fail(Exit::usage, "--limit times its copy on untouched buffers, so it cannot judge --rewrite. Use one of them.");
+void refuse_run_conflicts(const RunPlan& plan, const RunOutput& output) {
+  const TimingMode& mode = plan.selection.timing;
+  refuse_conflicts(mode);
+  if (plan.with_limit && (mode.rewrites || mode.has_kernel_between || mode.is_cold)) {
+    fail(Exit::usage, "--limit times its copy on untouched buffers, so it cannot judge {}. Use one of them.",
+         mode.rewrites  ? "--rewrite"
+         : mode.is_cold ? "--cold"
+                        : "--between kernel");
+  }
+  if (mode.has_percentiles && plan.validate_only) {
+    fail(Exit::usage, "--percentiles needs times, and --validate-only takes none. Use one of them.");
   }
   if (plan.hosts_per_group > 0 && plan.with_limit)
     fail(Exit::usage, "--limit cannot be combined with --split. Use one of them.");
@@ -134,7 +146,7 @@ int run_command(const std::vector<std::string>& words) {
   if (own.processes) plan.selection.ranks.per_process = supervision.layout.ranks_each;
   selection_flags.finish();
   plan.per_rank = selection_flags.per_rank;
-  refuse_conflicts(plan, output);
+  refuse_run_conflicts(plan, output);
   if (supervision.leads()) {
     OutputFiles files(selection_flags.inputs());
     if (out_path != "") output.out = files.claim(out_path, "--benchmark_out");

@@ -68,7 +68,8 @@ void SelectionFlags::add_algorithm_flags(Flags& flags) {
                all_collectives()[parse_choice(name, "--collective", names_in(all_collectives()))]);
     }
   });
-  flags.value("--set", "KEY=VALUE,...", "An option from `collrun list`; repeatable. Each value runs",
+  flags.value("--set", "[PLUGIN[.ALGORITHM].]KEY=VALUE,...",
+              "An option from `collrun list`; repeatable. Each value runs",
               [this](const std::string& text) { add_setting(text); });
   flags.value(
       "--device", "auto|cuda|cpu", "Default: auto, which is CUDA where there is a GPU",
@@ -86,16 +87,22 @@ void SelectionFlags::add_algorithm_flags(Flags& flags) {
   if (subcommand_ == SelectionFor::tune) return;
   flags.value("--tuning", "FILE", "Only the algorithms and options that `collrun tune` chose for each size",
               [this](const std::string& text) { set_once(tuning_path_, text, "--tuning"); });
+  if (subcommand_ != SelectionFor::run) return;
+  flags.toggle("--every-algorithm",
+               "With --tuning, run each algorithm with its own best options, and not only the winner",
+               algorithms.runs_every_algorithm);
 }
 
 void SelectionFlags::add_setting(const std::string& text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string::npos) fail(Exit::usage, "--set takes KEY=VALUE, not '{}'.", printable(text));
-  const std::string key(trim(text.substr(0, equals)));
+  const std::string name(trim(text.substr(0, equals)));
+  const std::size_t dot = name.rfind('.');
+  if (dot == 0) fail(Exit::usage, "--set {} names no plugin before its dot.", printable(name));
+  const Setting named{.key = name.substr(dot + 1), .scope = dot == std::string::npos ? "" : name.substr(0, dot)};
   std::vector<Setting>& settings = selection_.algorithms.settings;
-  const auto earlier = std::ranges::find(settings, key, &Setting::key);
-  append_list_to((earlier != settings.end() ? *earlier : settings.emplace_back(Setting{key})).values)(
-      text.substr(equals + 1));
+  const auto earlier = std::ranges::find(settings, name, &Setting::name);
+  append_list_to((earlier != settings.end() ? *earlier : settings.emplace_back(named)).values)(text.substr(equals + 1));
 }
 
 void SelectionFlags::add_size_flags(Flags& flags) {
@@ -179,8 +186,16 @@ void SelectionFlags::finish() {
     calls.values["launch"] = split(also_on_stream_ ? "graph,stream" : "graph", ',');
   }
   finish_traffic();
-  if (!tuning_path_) return;
   AlgorithmSelection& algorithms = selection_.algorithms;
+  if (algorithms.runs_every_algorithm && !tuning_path_) {
+    fail(Exit::usage, "--every-algorithm takes each algorithm's options from a file. Add --tuning FILE.");
+  }
+  for (const Setting& setting : algorithms.settings) {
+    if (!algorithms.runs_every_algorithm || setting.values.size() == 1) continue;
+    fail(Exit::usage, "--every-algorithm runs each algorithm once, so --set {} takes one value.",
+         printable(setting.name()));
+  }
+  if (!tuning_path_) return;
   algorithms.tuning = std::make_shared<const Tuning>(read_tuning(*tuning_path_));
   // Where nothing else says what to run, the file does.
   if (!algorithms.plugins.empty() || !algorithms.globs.empty() || !algorithms.collectives.empty()) return;

@@ -4,6 +4,7 @@
 #include "cli/process_flags.hpp"
 #include "cli/selection_flags.hpp"
 #include "cli/supervision_flags.hpp"
+#include "cli/timing_flags.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -28,7 +29,7 @@ void add_search_flags(Flags& flags, TunePlan& plan, std::string& path) {
       [&plan](const std::string& text) { plan.option_seconds = parse_seconds(text, "--search-time", 0, 1e7); });
   flags.value("--min-time", "SECONDS", fmt::format("The length of one measurement. Default: {:g}", plan.min_seconds),
               [&plan](const std::string& text) { plan.min_seconds = parse_seconds(text, "--min-time", 0, 3600); });
-  flags.toggle("--rewrite", "On the CPU, time as `collrun --rewrite` does", plan.selection.timing.rewrites);
+  add_timing_mode_flags(flags, plan.selection.timing);
   flags.others_with_prefix("--", [](const std::string& word) {
     const std::string flag = word.substr(0, word.find('='));
     const bool names_a_file = flag == "--tuning" || flag == "--benchmark_out" || flag == "--json";
@@ -53,6 +54,7 @@ int tune_command(const std::vector<std::string>& words) {
   if (!flags.parse(words) || !settle_processes(own, plan.selection.ranks, supervision)) return 0;
   if (own.processes) plan.selection.ranks.per_process = supervision.layout.ranks_each;
   selection_flags.finish();
+  refuse_conflicts(plan.selection.timing);
   std::optional<OutputFile> file;
   if (supervision.leads()) file.emplace(path, "--output", selection_flags.inputs());
   return tune_calls(plan, file, supervision);

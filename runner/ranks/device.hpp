@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 
 #include "spec/call.hpp"
 
@@ -30,6 +31,7 @@ struct DeviceFacts {
   std::int32_t processor_count = 0;  ///< SMs. The CPU's cores are counted over a host's processes.
   std::int32_t has_multicast = 0;
   std::int32_t is_mps_client = 0;
+  std::uint64_t cache_bytes = 0;  ///< Of its last level.
   std::uint64_t free_bytes = 0;
   std::uint64_t total_bytes = 0;                  ///< Of a GPU.
   std::uint64_t process_free_bytes = UINT64_MAX;  ///< What the limits of the rank's own process leave.
@@ -78,6 +80,12 @@ class Device {
   /// Queues a copy between two places in the device's memory.
   virtual void copy(void* to, const void* from, std::uint64_t bytes) = 0;
 
+  /// Queues a plainly launched kernel that reads `result`, and writes `input` with the values that it has. A GPU also
+  /// touches the rest of the 16 bytes at each end.
+  virtual void compute_between(std::span<const std::byte> result, std::span<std::byte> input) = 0;
+  /// Queues what drives the buffers out of the caches. A GPU reads `other_memory` for that.
+  virtual void evict(const std::vector<std::span<std::byte>>& buffers, std::span<const std::byte> other_memory) = 0;
+
   // These return when the stream is idle.
   virtual void drain() = 0;
   virtual void zero(void* memory, std::uint64_t bytes) = 0;
@@ -86,6 +94,11 @@ class Device {
 
   /// Records what `queue` puts on the stream. The CPU has no graphs, and calls `queue` again for each replay.
   virtual Graph capture(std::function<void()> queue) = 0;
+
+  /// For a profiler, while the result lives: a range of this thread with that name and, if `leads`, one of the process.
+  [[nodiscard]] virtual std::shared_ptr<void> mark_range(const std::string& /*name*/, bool /*leads*/) {
+    return nullptr;
+  }
 
   virtual SampleTime time(const Sample& sample) = 0;
   virtual std::unique_ptr<TimeMarks> make_time_marks(std::size_t count) = 0;

@@ -37,6 +37,10 @@ Json csv_row(const CaseResult& result) {
               {"tuned", details.is_tuned},
               {"label", result.error.empty() ? result.label : ""},
               {"error", printable(join(split(result.error, '\n'), " "))}});
+  for (const char* key : {"p50_us", "p99_us"}) {
+    const std::optional<double> time = result.counter(key);
+    row[key] = time ? Json(*time) : Json();
+  }
   return row;
 }
 

@@ -19,6 +19,7 @@ LabelMarks marks_in(std::string_view label) {
     marks.is_weakly_checked = marks.is_weakly_checked || part.starts_with("weakly checked");
     marks.is_emulated = marks.is_emulated || part == "emulated";
     marks.is_tuned = marks.is_tuned || part == "tuned";
+    marks.is_own_best = marks.is_own_best || part == own_best_mark;
   }
   return marks;
 }

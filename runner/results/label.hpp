@@ -6,11 +6,15 @@
 
 namespace collrun::runner {
 
+/// Under --every-algorithm. The cases of one algorithm then form one series, whatever their options.
+inline constexpr std::string_view own_best_mark = "at its own best";
+
 struct LabelMarks {
   double error_bound = 0;  ///< 0 for an exact algorithm; huge for a lossy one whose bound cannot be read.
   bool is_weakly_checked = false;
   bool is_emulated = false;
   bool is_tuned = false;
+  bool is_own_best = false;
 };
 
 /// Of several bounds the largest counts, so that a plugin's own words in the label cannot hide the runner's.

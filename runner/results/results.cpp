@@ -62,6 +62,15 @@ void CaseResult::summarize_rows() {
   if (!times) error = "its time in the file is not a positive, finite number";
 }
 
+std::optional<double> CaseResult::counter(const std::string& key) const {
+  std::vector<double> values;
+  for (const Row& row : rows) {
+    const auto found = row.counters.find(key);
+    if (found != row.counters.end() && row.aggregate.empty()) values.push_back(found->second);
+  }
+  return values.empty() ? std::nullopt : std::optional(median(values));
+}
+
 std::optional<double> CaseResult::rate(const std::string& counter) const {
   if (!times || !rows.front().counters.contains(counter)) return std::nullopt;
   return rows.front().counters.at(counter) * rows.front().time / times->median;

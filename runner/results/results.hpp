@@ -52,6 +52,8 @@ struct CaseResult {
   void summarize_rows();
   /// A counter that is inverse to the time, such as a bandwidth, at the median time. Nothing if the rows lack it.
   [[nodiscard]] std::optional<double> rate(const std::string& counter) const;
+  /// The median of any other counter over the repetitions. Nothing if the rows lack it.
+  [[nodiscard]] std::optional<double> counter(const std::string& key) const;
 };
 
 struct Results : Overview {

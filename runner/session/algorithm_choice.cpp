@@ -116,13 +116,21 @@ std::string why_misplaced(const Algorithm& algorithm, const Algorithms& all, con
 }
 
 void require_options(const Algorithms& algorithms, const std::vector<Setting>& settings) {
-  std::set<std::string> known;
-  for (const Algorithm* algorithm : algorithms) {
-    for (const Option& option : algorithm->options) known.insert(option.name);
-  }
   for (const Setting& setting : settings) {
+    std::set<std::string> known;
+    bool is_any_in_scope = false;
+    for (const Algorithm* algorithm : algorithms) {
+      if (setting.closeness_to(*algorithm) == 0) continue;
+      is_any_in_scope = true;
+      for (const Option& option : algorithm->options) known.insert(option.name);
+    }
+    if (!is_any_in_scope) {
+      fail(Exit::usage, "--set {}: '{}' is no selected plugin, nor PLUGIN.ALGORITHM. `collrun list` shows them all.",
+           printable(setting.name()), printable(setting.scope));
+    }
     if (known.contains(setting.key)) continue;
-    fail(Exit::usage, "--set: no selected algorithm has the option '{}'. They have {}.", printable(setting.key),
+    fail(Exit::usage, "--set: no selected algorithm{} has the option '{}'. They have {}.",
+         setting.scope.empty() ? "" : " of " + printable(setting.scope), printable(setting.key),
          known.empty() ? "none" : join({known.begin(), known.end()}, ", "));
   }
 }
@@ -131,7 +139,7 @@ void add_variants(std::vector<Variant>& variants, const Algorithm& algorithm, co
   constexpr std::size_t max_variants = 256;
   std::vector<std::vector<OptionValue>> combinations(1);
   for (const Option& option : algorithm.options) {
-    const std::vector<OptionValue> values = values_to_try(algorithm, option, selection.settings);
+    const std::vector<OptionValue> values = values_to_try(algorithm, option, selection);
     if (combinations.size() * values.size() > max_variants) {
       fail(Exit::usage, "--set makes more than {} variants of {}. List fewer values.", max_variants,
            algorithm.full_name());
@@ -202,9 +210,9 @@ void list_dropped_names(const AlgorithmSelection& selection, const Algorithms& b
 }
 
 std::vector<OptionValue> values_to_try(const Algorithm& algorithm, const Option& option,
-                                       const std::vector<Setting>& settings) {
-  const auto setting = std::ranges::find(settings, option.name, &Setting::key);
-  if (setting == settings.end()) return {option.default_value};
+                                       const AlgorithmSelection& selection) {
+  const Setting* const setting = selection.setting_for(algorithm, option.name);
+  if (setting == nullptr) return {option.default_value};
   std::vector<OptionValue> values;
   std::set<std::string> seen;
   for (const std::string& text : setting->values) {

@@ -26,7 +26,7 @@ Algorithms algorithms_of(const std::vector<Variant>& variants);
 
 /// The values that --set gives the option, or else its default.
 std::vector<OptionValue> values_to_try(const Algorithm& algorithm, const Option& option,
-                                       const std::vector<Setting>& settings);
+                                       const AlgorithmSelection& selection);
 
 /// For a step that narrowed `before` to `after`. Each --plugin and each glob that the step left with no algorithm gets
 /// its former algorithms listed in `skips`.

@@ -31,8 +31,9 @@ struct Case {
   CallSpec call;
   std::uint64_t swept_bytes;
   std::string name;
-  std::string path;       ///< What the algorithm said that it would do.
-  bool is_tuned = false;  ///< Whether --tuning chose it.
+  std::string path;          ///< What the algorithm said that it would do.
+  bool is_tuned = false;     ///< Whether --tuning chose it.
+  bool is_own_best = false;  ///< It did so among the options of this algorithm alone.
 };
 
 /// The call as its algorithm gets it: one that needs unregistered buffers has plain memory in place of symmetric.

@@ -43,9 +43,15 @@ std::string timing_text(const Selection& selection, const DeviceKind& device) {
   const std::vector<std::string>& launches = selection.calls.chosen("launch");
   const std::string launch =
       !device.has_graphs ? "" : (launches.empty() ? "stream" : join(launches, " and ")) + " launch; ";
-  return fmt::format(
-      "{}; {}{}; slowest rank", device.timer, launch,
-      selection.timing.rewrites ? "single calls on rewritten buffers" : "back-to-back calls on warm buffers");
+  const TimingMode& mode = selection.timing;
+  const std::string calls =
+      mode.rewrites
+          ? "single calls on rewritten buffers"
+          : fmt::format("{} on {} buffers",
+                        mode.has_kernel_between ? "calls with a kernel between, less its time," : "back-to-back calls",
+                        mode.is_cold ? "cold" : "warm");
+  return fmt::format("{}; {}{}; {}slowest rank", device.timer, launch, calls,
+                     mode.is_profiled ? "for a profiler, with the host's launch cost; " : "");
 }
 
 }  // namespace
@@ -154,6 +160,8 @@ std::string Session::command_line(std::string_view subcommand, const Variant& va
   }
   if (!calls.chosen("launch").empty()) add("-G", std::to_string(selection.timing.graph_replays));
   if (selection.timing.rewrites) text += " --rewrite";
+  if (selection.timing.has_kernel_between) text += " --between kernel";
+  if (selection.timing.is_cold) text += " --cold";
   add("--seed", std::to_string(calls.seed));
   return text;
 }

@@ -69,6 +69,11 @@ class CaseList {
   /// Where a tuning has a choice, only the baselines run beside it.
   void add_rivals(const std::vector<const Variant*>& rivals, const CallSpec& call, std::uint64_t size) {
     session_.world.watchdog().beat();
+    if (session_.selection.algorithms.runs_every_algorithm) {
+      for (const Variant* variant : rivals)
+        add_case({tuned_->at_its_best(*variant, call, size), call, size, group_}, true);
+      return;
+    }
     const std::vector<const Variant*> winners =
         tuned_ != nullptr ? tuned_->for_call(call, size) : std::vector<const Variant*>();
     for (const Variant* variant : winners) add_case({*variant, call, size, group_}, true);
@@ -81,6 +86,7 @@ class CaseList {
 
   void add_case(Case one, bool is_tuned) {
     one.is_tuned = is_tuned;
+    one.is_own_best = session_.selection.algorithms.runs_every_algorithm;
     const Algorithm& algorithm = one.variant->algorithm();
     add_once(offered_, &algorithm);
     if (!wanted_(one.name)) return;

@@ -6,7 +6,7 @@
 
 namespace collrun::runner {
 
-std::vector<const Variant*> TunedVariants::for_call(const CallSpec& call, std::uint64_t swept_bytes) {
+const TunedCall* TunedVariants::nearest_to(const CallSpec& call) {
   session_.world.watchdog().beat();
   const CallKeys keys = keys_of(call);
   const std::string& collective = keys.at("collective");
@@ -15,7 +15,7 @@ std::vector<const Variant*> TunedVariants::for_call(const CallSpec& call, std::u
   const TunedCall* tuned = place->second;
   if (tuned == nullptr) {
     warn(fmt::format("it has nothing for {}, which runs untuned.", collective));
-    return {};
+    return nullptr;
   }
   if (const std::string lacking = join(differing_keys(keys, tuned->keys), " ");
       !lacking.empty() && with_untuned_call_.insert(collective).second) {
@@ -24,13 +24,37 @@ std::vector<const Variant*> TunedVariants::for_call(const CallSpec& call, std::u
                     "those of the nearest.",
                     collective, lacking, join(differing_keys(tuned->keys, keys), " ")));
   }
+  return tuned;
+}
+
+std::vector<const Variant*> TunedVariants::variants_that_take(const CallSpec& call, const Choice& choice) {
+  std::vector<const Variant*> variants = variants_of(choice, std::string(call.collective->name));
+  std::erase_if(variants, [&](const Variant* variant) { return !session_.support_for(call, *variant).is_supported; });
+  return variants;
+}
+
+const Variant& TunedVariants::at_its_best(const Variant& selected, const CallSpec& call, std::uint64_t swept_bytes) {
+  const TunedCall* const tuned = nearest_to(call);
+  if (tuned == nullptr) return selected;
   for (const Choice& choice : tuned->choices_for(swept_bytes)) {
-    std::vector<const Variant*> variants = variants_of(choice, collective);
-    std::erase_if(variants, [&](const Variant* variant) { return !session_.support_for(call, *variant).is_supported; });
+    if (!choice.is_of_algorithm(choice_of(selected))) continue;
+    if (const auto variants = variants_that_take(call, choice); !variants.empty()) return *variants.front();
+  }
+  if (!tuning_.names_plugin(selected.algorithm().plugin, selected.algorithm().collective) && !selected.is_baseline()) {
+    warn(fmt::format("it has nothing for {}, which runs untuned.", selected.algorithm().plugin));
+  }
+  return selected;
+}
+
+std::vector<const Variant*> TunedVariants::for_call(const CallSpec& call, std::uint64_t swept_bytes) {
+  const TunedCall* const tuned = nearest_to(call);
+  if (tuned == nullptr) return {};
+  for (const Choice& choice : tuned->choices_for(swept_bytes)) {
+    std::vector<const Variant*> variants = variants_that_take(call, choice);
     if (!variants.empty()) return variants;
   }
   warn(fmt::format("some calls of {} run untuned, because none of their choices is selected and takes them.",
-                   collective));
+                   call.collective->name));
   return {};
 }
 
@@ -93,7 +117,7 @@ const Variant& TunedVariants::with_options(const Variant& selected, const Choice
     if (option == algorithm.options.end()) {
       warn(
           fmt::format("{} has no option {}, so that is left out. Tune again.", algorithm.full_name(), printable(name)));
-    } else if (!selection_.sets(name)) {
+    } else if (!selection_.sets(algorithm, name)) {
       try {
         values[static_cast<std::size_t>(option - algorithm.options.begin())] = option->parse(text);
       } catch (const Failure& failure) {
@@ -101,7 +125,7 @@ const Variant& TunedVariants::with_options(const Variant& selected, const Choice
       }
     }
   }
-  Variant tuned(algorithm, std::move(values), false);
+  Variant tuned(algorithm, std::move(values), selection_.runs_every_algorithm && selected.is_baseline());
   const auto is_same = [&](const Variant& other) {
     return &other.algorithm() == &algorithm && other.changed() == tuned.changed();
   };

@@ -21,10 +21,16 @@ class TunedVariants {
   /// The first choice that is selected and takes the call, once for each combination of --set. Empty if there is none.
   std::vector<const Variant*> for_call(const CallSpec& call, std::uint64_t swept_bytes);
 
+  /// With the options of its first choice that takes the call. Without one, as it is.
+  const Variant& at_its_best(const Variant& selected, const CallSpec& call, std::uint64_t swept_bytes);
+
   /// Replaces the session's variants by those that win at some size. A collective without any keeps its variants.
   void keep_winners();
 
  private:
+  /// Null if the collective was not tuned.
+  const TunedCall* nearest_to(const CallSpec& call);
+  std::vector<const Variant*> variants_that_take(const CallSpec& call, const Choice& choice);
   const std::vector<const Variant*>& variants_of(const Choice& choice, const std::string& collective);
   const Variant& with_options(const Variant& selected, const Choice& choice);
   void warn(const std::string& text);

@@ -4,6 +4,8 @@
 // measurement opens the next: the instance has made no call since.
 #pragma once
 
+#include <algorithm>
+
 #include "session/case.hpp"
 #include "session/pool.hpp"
 
@@ -20,10 +22,16 @@ struct Batch {
 
 /// The same in every process.
 struct Measurement {
-  std::string error;   ///< Empty if every check passed.
-  double seconds = 0;  ///< The sum, over the samples, of the slowest rank's time.
+  std::string error;           ///< Empty if every check passed.
+  double seconds = 0;          ///< The sum, over the samples, of the slowest rank's time.
+  double between_seconds = 0;  ///< What of that the kernels between the calls take when they run alone.
+  /// Under --percentiles, the seconds of the median single call and of the 99th percentile.
+  std::optional<std::pair<double, double>> percentiles;
   /// Whether a sample had more launches than fit behind the gate, so that the GPU may have waited for the host.
   bool overran_gate = false;
+
+  /// Those of the calls. Only time ends Google Benchmark's search for an iteration count, so it is never 0.
+  [[nodiscard]] double call_seconds() const { return std::max({seconds - between_seconds, seconds / 100, 1e-9}); }
 };
 
 class RankMeasurement;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "timing/common_start.hpp"
+#include "base/statistics.hpp"
 #include "verify/call_pattern.hpp"
 #include "verify/mismatch_report.hpp"
 
@@ -18,6 +18,18 @@ std::uint64_t first_call_number(const Case& one, std::uint64_t measurement) {
   return (hash >> 32U) + measurement * rounds_of_checks * calls_to_cover_ranks(one.call);
 }
 
+std::deque<PlacedCall> place_calls(const Pool& pool, RankBuffers& buffers, const Case& one, std::uint64_t call_number) {
+  const Selection& selection = pool.session.selection;
+  const Rotation rotation = Rotation::of(one.call, pool.session);
+  std::deque<PlacedCall> places;
+  for (std::uint64_t place = 0; place < rotation.places; ++place) {
+    places.emplace_back(buffers, one.call, one.variant->algorithm(), selection.calls.seed,
+                        place * rotation.stride_bytes,
+                        Repetition{mix(mix(pool.secret_key(), call_number), place), selection.timing.rewrites});
+  }
+  return places;
+}
+
 }  // namespace
 
 RankMeasurement::RankMeasurement(const Pool& pool, RankBuffers& buffers, RankInstance& instance, const Case& one,
@@ -29,18 +41,16 @@ RankMeasurement::RankMeasurement(const Pool& pool, RankBuffers& buffers, RankIns
       case_(one),
       batch_(Batch::of(one.call, pool.session)),
       seed_(pool.session.selection.calls.seed),
-      rewrites_(pool.session.selection.timing.rewrites),
+      mode_(pool.session.selection.timing),
       call_number_(first_call_number(one, number)),
-      checked_(buffers, one.call, instance.algorithm(), seed_),
-      repeated_(checked_, {mix(pool.secret_key(), call_number_), rewrites_}),
-      gated_launches_(one.call.graph ? 1 : batch_.calls) {
-  if (instance.algorithm().has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH)) gated_launches_ = 0;
-}
+      places_(place_calls(pool, buffers, one, call_number_)),
+      batches_(pool, instance, places_, batch_, [this] { call_once(); }),
+      single_calls_(pool, instance, places_, {}, [this] { call_once(); }) {}
 
 bool RankMeasurement::open() {
   const bool announces_start = !instance_.has_launched() && rank_.thread == 0;
   if (announces_start) world_.watchdog().startup_step("running " + case_.name);
-  instance_.prepare(checked_.call());
+  for (const PlacedCall& place : places_) instance_.prepare(place.checked.call());
   // Even for a graph the first call is a plain one, in which a library may still connect and allocate.
   if (!passes()) return false;
   if (announces_start) world_.watchdog().step("running " + case_.name);
@@ -50,21 +60,26 @@ bool RankMeasurement::open() {
 }
 
 void RankMeasurement::time_and_check(std::uint64_t samples, bool has_buffers) {
-  seconds_ = 0;
+  times_ = {};
   if (samples > 0) {
-    if (!has_buffers || repeated_.runs_on_zeros() || rewrites_) repeated_.fill(call_number_++);
+    if (!has_buffers || repeated_.runs_on_zeros() || mode_.rewrites) repeated_.fill(call_number_++);
+    // With the same data, since all places share one scalar.
+    for (std::size_t place = 1; place < places_.size(); ++place) places_[place].repeated.fill(checked_.call_number());
     // The timed calls then find the caches as a call leaves them, and not as filling does.
-    if (!has_buffers && !rewrites_) call_once();
-    rewrites_ ? time_rewritten_samples(samples) : time_samples(samples);
+    if (!has_buffers && !mode_.rewrites) call_once();
+    mode_.rewrites ? time_rewritten_samples(samples) : time_samples(samples);
+    if (mode_.has_percentiles) time_single_calls();
     failed_when_repeated_ = !repeats_its_work(samples * batch_.size());
   }
   if (!failed_when_repeated_) passes();
 }
 
 Measurement RankMeasurement::result() const {
-  std::string error = describe_mismatches(tallies_, case_.call, world_.topology());
-  error += failed_when_repeated_ ? repeated_call_remark : diagnose(tallies_, case_.call, seed_);
-  return {error, seconds_, overran_gate_};
+  Measurement result = times_;
+  result.error = describe_mismatches(tallies_, case_.call, world_.topology());
+  result.error += failed_when_repeated_ ? repeated_call_remark : diagnose(tallies_, case_.call, seed_);
+  result.overran_gate = batches_.overran_gate();
+  return result;
 }
 
 void RankMeasurement::call_once() { single_graph_ ? single_graph_() : instance_.launch(checked_.call()); }
@@ -82,73 +97,65 @@ bool RankMeasurement::passes() {
 }
 
 void RankMeasurement::time_samples(std::uint64_t samples) {
-  if (single_graph_ && !batch_graph_) {
-    rank_.drain();
-    batch_graph_ = instance_.capture(checked_.call(), batch_.calls);
-    batch_graph_();
+  batches_.prepare();
+  std::shared_ptr<void> range;
+  if (mode_.is_profiled) {
+    // A profiler may wait for the whole GPU where a range starts or ends.
     rank_.drain();
     rank_.barrier();
+    range = rank_.device->mark_range(case_.name, rank_.thread == 0);
   }
-  const bool has_lead_in = batch_.calls > 1 || world_.device().has_streams;
-  Sample sample{.lead_in = [&] { has_lead_in ? call_once() : void(); },
-                .launch = [&] { batch_graph_ ? batch_graph_() : instance_.launch(checked_.call()); },
-                .launches = batch_graph_ ? batch_.replays : batch_.calls,
-                .barrier = [&] { rank_.barrier(); }};
-  bool previous_overran = false;
-  for (std::uint64_t done = 0; done < samples;) {
-    repeated_.set_probes(batch_.size() + (has_lead_in ? 1 : 0));
-    sample.gated_launches = gated_launches_;
-    rank_.enter(Phase::awaiting_device);
-    SampleTime team = rank_.device->time(sample);
-    rank_.enter(Phase::finished);
-    for (const SampleTime& other : rank_.all_gather(team)) {
-      team = {std::max(team.seconds, other.seconds), std::min(team.gated_launches, other.gated_launches)};
-    }
-    repeated_.check_probes();
-    world_.watchdog().beat();
+  for (std::uint64_t done = 0; done < samples; ++done) times_.seconds += batches_.time_calls();
+  if (mode_.is_profiled) {
+    rank_.drain();
+    rank_.barrier();
+    range.reset();
+    rank_.barrier();
+  }
+  times_.between_seconds = batches_.time_between() * static_cast<double>(samples);
+}
 
-    // A sample whose gate expired is taken again. Once may be a stalled host; twice means that the launches do not fit.
-    const bool overran = team.gated_launches < gated_launches_;
-    if (!overran) {
-      seconds_ += team.seconds;
-      ++done;
-    } else if (previous_overran) {
-      gated_launches_ = team.gated_launches * 3 / 4;
-      overran_gate_ = true;
-    }
-    previous_overran = overran;
+double RankMeasurement::time_rewritten_calls(CommonStart& timer, std::uint64_t calls) {
+  // A probe moves a line from one cache to another, which a small call would notice. So few calls get one.
+  const std::uint64_t probed_call = repeated_.random() % batch_.calls;
+  for (std::uint64_t done = 0; done < calls; ++done) {
+    checked_.rewrite_inputs();
+    if (done == probed_call) repeated_.set_probes(1);
+    timer.time([&] { instance_.launch(checked_.call()); });
+    if (done == probed_call) repeated_.check_probes();
+    checked_.check_results();
   }
+  world_.watchdog().beat();
+  return timer.take_mean() * static_cast<double>(calls);
 }
 
 void RankMeasurement::time_rewritten_samples(std::uint64_t samples) {
   CommonStart timer(world_, rank_);
-  const auto time_calls = [&](std::uint64_t calls) {
-    // A probe moves a line from one cache to another, which a small call would notice. So few calls get one.
-    const std::uint64_t probed_call = repeated_.random() % calls;
-    for (std::uint64_t done = 0; done < calls; ++done) {
-      checked_.rewrite_inputs();
-      if (done == probed_call) repeated_.set_probes(1);
-      timer.time([&] { instance_.launch(checked_.call()); });
-      if (done == probed_call) repeated_.check_probes();
-      checked_.check_results();
-    }
-    world_.watchdog().beat();
-    return timer.take_mean() * static_cast<double>(calls);
-  };
   // A check leaves other lines in the caches than these steps do.
-  time_calls(1);
-  for (std::uint64_t done = 0; done < samples; ++done) seconds_ += time_calls(batch_.calls);
+  time_rewritten_calls(timer, 1);
+  for (std::uint64_t done = 0; done < samples; ++done) times_.seconds += time_rewritten_calls(timer, batch_.calls);
+}
+
+void RankMeasurement::time_single_calls() {
+  CommonStart timer(world_, rank_);
+  if (!mode_.rewrites) single_calls_.prepare();
+  std::vector<double> times(std::max<std::uint64_t>(10 * batch_.calls, 100));
+  for (double& time : times) time = mode_.rewrites ? time_rewritten_calls(timer, 1) : single_calls_.time_calls();
+  std::ranges::sort(times);
+  const double between = single_calls_.time_between();
+  times_.percentiles = {std::max(median(times) - between, 0.0),
+                        std::max(times[(99 * times.size() - 1) / 100] - between, 0.0)};
 }
 
 bool RankMeasurement::repeats_its_work(std::uint64_t timed_calls) {
-  repeated_.check();
+  for (PlacedCall& place : places_) place.repeated.check();
   // A case's first measurement always makes the extra calls. A later one makes them only beside many timed calls, where
   // they add little; its samples had their probes in any case.
   constexpr std::uint64_t many_calls = 64;
   const bool is_first = !std::exchange(has_probed_, true);
   const bool adds_calls = is_first || timed_calls >= many_calls;
   // Where each call's input is written anew over the previous result, no work can look done.
-  const int rounds = !adds_calls || (rewrites_ && case_.call.in_place) ? 0 : probing_rounds(case_.call);
+  const int rounds = !adds_calls || (mode_.rewrites && case_.call.in_place) ? 0 : probing_rounds(case_.call);
   const auto launch = [&] { instance_.launch(checked_.call()); };
   if (!single_graph_) {
     repeated_.probe_each_call(rounds, ProbedRanks::all, launch);

@@ -1,8 +1,8 @@
 // One rank's part in the measurements of one case. Every member function but `result` is collective.
 #pragma once
 
-#include "timing/measurement.hpp"
-#include "verify/repeated_call.hpp"
+#include "timing/common_start.hpp"
+#include "timing/sampler.hpp"
 
 namespace collrun::runner {
 
@@ -25,6 +25,9 @@ class RankMeasurement {
   bool passes();
   void time_samples(std::uint64_t samples);
   void time_rewritten_samples(std::uint64_t samples);
+  /// The seconds of that many calls, each timed alone.
+  double time_rewritten_calls(CommonStart& timer, std::uint64_t calls);
+  void time_single_calls();
   /// Whether the timed calls left the right data, and untimed ones just like them notice a change between two calls.
   bool repeats_its_work(std::uint64_t timed_calls);
 
@@ -35,20 +38,20 @@ class RankMeasurement {
   const Case& case_;
   Batch batch_;
   std::uint64_t seed_;
-  bool rewrites_;
+  const TimingMode& mode_;
   std::uint64_t call_number_;
-  CheckedCall checked_;
-  RepeatedCall repeated_;
-  std::uint64_t gated_launches_;  // Lowered when the launches of a sample do not fit behind the gate.
+  std::deque<PlacedCall> places_;
+  CheckedCall& checked_ = places_.front().checked;
+  RepeatedCall& repeated_ = places_.front().repeated;
   Graph single_graph_;
-  Graph batch_graph_;
+  Sampler batches_;
+  Sampler single_calls_;
   Graph probing_graph_;
 
   std::vector<Tally> tallies_;
   bool failed_when_repeated_ = false;
   bool has_probed_ = false;
-  bool overran_gate_ = false;
-  double seconds_ = 0;
+  Measurement times_;
 };
 
 }  // namespace collrun::runner

@@ -38,10 +38,12 @@ std::vector<Span> outside(const std::vector<Span>& spans, const std::byte* begin
 
 }  // namespace
 
-CheckedCall::CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algorithm& algorithm, std::uint64_t seed)
+CheckedCall::CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algorithm& algorithm, std::uint64_t seed,
+                         std::uint64_t shift_bytes)
     : buffers_(buffers),
       spec_(spec),
-      bound_(spec, algorithm, buffers.rank().team, buffers.for_call(spec, algorithm), buffers.rank().device->stream()),
+      bound_(spec, algorithm, buffers.rank().team, buffers.for_call(spec, algorithm, shift_bytes),
+             buffers.rank().device->stream()),
       seed_(seed),
       error_bound_(algorithm.table.error_bound),
       value_bytes_(find_type(spec.type)->bytes),
@@ -60,6 +62,14 @@ CheckedCall::CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algor
                        .source = static_cast<std::uint32_t>(buffers.rank().team.rank),
                        .content = Content::scalar});
   }
+}
+
+std::span<std::byte> CheckedCall::send_buffer() const {
+  return {static_cast<std::byte*>(call().send->local), bound_.layout().send_count * spec_.element_bytes()};
+}
+
+std::span<std::byte> CheckedCall::receive_buffer() const {
+  return {static_cast<std::byte*>(call().receive->local), bound_.layout().receive_count * spec_.element_bytes()};
 }
 
 void CheckedCall::choose_pattern(std::uint64_t call_number) {

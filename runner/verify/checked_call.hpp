@@ -10,12 +10,18 @@ namespace collrun::runner {
 
 class CheckedCall {
  public:
-  CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algorithm& algorithm, std::uint64_t seed);
+  /// The call lies `shift_bytes`, a multiple of `allocation_alignment`, into the buffers.
+  CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algorithm& algorithm, std::uint64_t seed,
+              std::uint64_t shift_bytes = 0);
 
   [[nodiscard]] const collrun_call& call() const { return bound_.call(); }
   [[nodiscard]] const CallSpec& spec() const { return spec_; }
   [[nodiscard]] const std::vector<Span>& before() const { return before_; }
   [[nodiscard]] const std::vector<Span>& after() const { return after_; }
+
+  /// In place they overlap.
+  [[nodiscard]] std::span<std::byte> send_buffer() const;
+  [[nodiscard]] std::span<std::byte> receive_buffer() const;
 
   [[nodiscard]] BoundCall& bound() { return bound_; }
   [[nodiscard]] RankBuffers& buffers() const { return buffers_; }

@@ -6,8 +6,8 @@
 
 namespace collrun::runner {
 
-void BufferSizes::add(const CallSpec& call, const Algorithm& algorithm) {
-  const std::uint64_t bytes = buffer_bytes(call);
+void BufferSizes::add(const CallSpec& call, const Algorithm& algorithm, std::uint64_t shift_bytes) {
+  const std::uint64_t bytes = shift_bytes + buffer_bytes(call);
   Pair& pair = by_kind[buffer_kind_of(algorithm, call.memory)];
   pair.send_bytes = std::max(pair.send_bytes, call.send_offset * call.element_bytes() + bytes);
   if (!call.in_place)
@@ -40,9 +40,9 @@ RankBuffers::RankBuffers(World& world, Rank& rank, const BufferSizes& sizes, std
   rank.barrier();
 }
 
-CallBuffers RankBuffers::for_call(const CallSpec& call, const Algorithm& algorithm) const {
+CallBuffers RankBuffers::for_call(const CallSpec& call, const Algorithm& algorithm, std::uint64_t shift_bytes) const {
   const BufferKind kind = buffer_kind_of(algorithm, call.memory);
-  return {send(kind), call.in_place ? send(kind) : receive(kind), margin_bytes, scalar_.get()};
+  return {send(kind), call.in_place ? send(kind) : receive(kind), margin_bytes + shift_bytes, scalar_.get()};
 }
 
 }  // namespace collrun::runner

@@ -17,8 +17,8 @@ struct BufferSizes {
   };
   std::map<BufferKind, Pair> by_kind;
 
-  /// Grows them to hold the call.
-  void add(const CallSpec& call, const Algorithm& algorithm);
+  /// Grows them to hold the call, also where it starts `shift_bytes` further on.
+  void add(const CallSpec& call, const Algorithm& algorithm, std::uint64_t shift_bytes = 0);
   /// Refuses what is beyond the device's memory, before any of it is allocated.
   void check_fits(const World& world) const;
 };
@@ -33,7 +33,8 @@ class RankBuffers {
     return pairs_.at(kind).receive->allocation();
   }
   /// Where a call of that algorithm finds its operands.
-  [[nodiscard]] CallBuffers for_call(const CallSpec& call, const Algorithm& algorithm) const;
+  [[nodiscard]] CallBuffers for_call(const CallSpec& call, const Algorithm& algorithm,
+                                     std::uint64_t shift_bytes = 0) const;
   BufferChecker& checker() { return *checker_; }
   Rank& rank() { return rank_; }
 

@@ -33,7 +33,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Cheat,
 
 // Where probes fall is random. With nine repetitions, the least exposed cheat escapes once in 100,000 runs.
 TEST_P(Cheat, gets_no_time_from_a_run) {
-  for (const std::string mode : {"", " -G 1", " --rewrite", " --interleave-rivals"}) {
+  for (const std::string mode : {"", " -G 1", " --rewrite", " --interleave-rivals", " --between kernel", " --cold"}) {
     SCOPED_TRACE(mode);
     const std::string flags = "--device cpu --ranks 2 --sizes 16K,1M --min-time 0 --benchmark_repetitions=9";
     expect_no_time(run_and_read(cheat(GetParam(), flags + mode)), "repeated on the same buffers");
@@ -105,7 +105,8 @@ TEST(WideBound, a_row_says_when_zeros_would_pass) {
 }
 
 TEST(Honest, passes_every_op_and_placement_in_every_mode) {
-  for (const std::string mode : {" --ranks 1", " --ranks 2 -G 2", " --ranks 3", " --ranks 2 --rewrite"}) {
+  for (const std::string mode : {" --ranks 1", " --ranks 2 -G 2", " --ranks 3", " --ranks 2 --rewrite",
+                                 " --ranks 2 --between kernel --cold --percentiles"}) {
     const RunReport report = run_and_read(
         cheat("honest,honest_within_90_percent",
               "--device cpu -d float,bfloat16,int32 -o all --placement both --sizes 4,4100 --min-time 0" + mode));
@@ -116,10 +117,12 @@ TEST(Honest, passes_every_op_and_placement_in_every_mode) {
 
 TEST(Honest, passes_in_every_collective_that_is_bundled) {
   const RunReport report = run_and_read(
-      words("--device cpu --ranks 3 --plugin reduce --plugin alltoallv --plugin shmem_reduce --algo auto,maxloc "
+      words("--device cpu --ranks 3 --plugin reduce --plugin alltoallv --plugin allgather --plugin reducescatter "
+            "--plugin shmem_reduce --algo auto,maxloc "
             "-d float,double -o sum,max,prod,maxloc --placement both --sizes 16,4112 --root all --min-time 0"));
   EXPECT_EQ(report.finished.status, 0) << report.finished;
-  for (const char* part : {"/reduce.auto/", "/alltoallv.auto/", "/shmem_reduce.auto/", "/shmem_reduce.maxloc/"}) {
+  for (const char* part : {"/reduce.auto/", "/alltoallv.auto/", "/allgather.auto/", "/reducescatter.auto/",
+                           "/shmem_reduce.auto/", "/shmem_reduce.maxloc/"}) {
     EXPECT_GT(report.count(part), 0U) << part << report.finished;
   }
 }

@@ -17,11 +17,35 @@ TEST(RepeatedFlag, adds_its_values) {
   EXPECT_EQ(calls.validated.size(), 4U) << calls.finished;
 }
 
+TEST(ScopedSetting, reaches_only_what_it_names_and_the_narrowest_wins) {
+  const RunReport one = run_configurable("--sizes 64 --set configurable.second.chunk=8");
+  EXPECT_EQ(one.validated.size(), 2U) << one.finished;
+  EXPECT_EQ(one.count("/chunk:"), 1U);
+  EXPECT_EQ(one.count("second/float/sum/out/ranks:1/chunk:8/"), 1U);
+
+  const RunReport nested =
+      run_configurable("--sizes 64 --set configurable.first.chunk=8 --set configurable.chunk=16 --set chunk=32");
+  EXPECT_EQ(nested.validated.size(), 2U) << nested.finished;
+  EXPECT_EQ(nested.count("first/float/sum/out/ranks:1/chunk:8/"), 1U);
+  EXPECT_EQ(nested.count("second/float/sum/out/ranks:1/chunk:16/"), 1U);
+}
+
+TEST(ScopedSetting, that_reaches_nothing_is_refused) {
+  const std::map<std::string, std::string> causes{{"other.chunk=8", "'other' is no selected plugin"},
+                                                  {"configurable.third.chunk=8", "is no selected plugin"},
+                                                  {"configurable.size=8", "of configurable has the option 'size'"},
+                                                  {".chunk=8", "names no plugin"}};
+  for (const auto& [setting, cause] : causes) {
+    const Finished run = run_configurable("--sizes 64 --set " + setting).finished;
+    EXPECT_TRUE(run.status == 6 && contains(run.err, cause)) << run;
+  }
+}
+
 TEST(RepeatedFlag, adds_roots_and_layouts) {
   if (run_collrun(words("list --plugin reduce")).status != 0) GTEST_SKIP() << "needs the bundled plugins";
-  const RunReport report =
-      run_and_read(words("--plugin reduce --plugin alltoallv --algo auto --device cpu --ranks 3 --sizes 1K "
-                         "--validate-only -r 0 -r 2 --layout packed --layout scattered"));
+  const RunReport report = run_and_read(words(
+      "--plugin reduce --plugin alltoallv --collective reduce,alltoallv --algo auto --device cpu --ranks 3 --sizes 1K "
+      "--validate-only -r 0 -r 2 --layout packed --layout scattered"));
   EXPECT_EQ(report.validated.size(), 4U) << report.finished;
   EXPECT_EQ(report.count("/root:2/"), 1U);
   EXPECT_EQ(report.count("/layout:scattered/"), 1U);

@@ -45,6 +45,25 @@ TEST(Tuning, rows_say_what_ran_beside_an_untuned_baseline) {
   EXPECT_TRUE(contains(report.finished.out, "tunable.knobs quick=small\n")) << report.finished;
 }
 
+TEST(Tuning, every_algorithm_runs_each_at_its_own_best_in_one_column) {
+  const RunReport report = run_and_read(Words{"--tuning", sample} +
+                                        on_tunable("--every-algorithm --algo knobs,short --sizes 8,12 --min-time 0"));
+  expect_runs(report, {tunable_case("knobs", "/quick:small", 8), tunable_case("knobs", "/quick:large", 12),
+                       tunable_case("short", "", 8), tunable_case("short", "", 12)});
+  for (const Entry& entry : report.entries) EXPECT_PRED2(contains, entry.texts.at("label"), "at its own best");
+  const std::string& out = report.finished.out;
+  const std::string table =
+      out.substr(out.find("microseconds per call"), out.find("Tuned off") - out.find("microseconds per call"));
+  EXPECT_EQ(table.find("knobs"), table.rfind("knobs")) << out;
+  EXPECT_PRED2(contains, out, "tunable.knobs quick=large at 12 B");
+}
+
+TEST(Tuning, every_algorithm_needs_a_file_and_single_values) {
+  EXPECT_EQ(run_collrun(on_tunable("--every-algorithm")).status, 6);
+  const Finished run = run_tuned(sample, "--every-algorithm --set quick=never,large").finished;
+  EXPECT_TRUE(run.status == 6 && contains(run.err, "takes one value")) << run;
+}
+
 TEST(Tuning, alone_it_selects_just_the_installed_plugins_that_it_names) {
   const ScratchFolder folder;
   folder.write("libtunable.so", read_file(test_plugin("tunable")));

@@ -56,10 +56,11 @@ std::map<std::string, Contender> find_contenders(const Sides& sides, const PairC
     return contenders.try_emplace(name.variant(), Contender{name.algorithm, name.options}).first->second;
   };
   const auto contender_of_case = [&](const CaseResult& one) -> Contender& {
-    Contender& contender = contender_of(one.parts);
+    const LabelMarks marks = marks_in(one.label);
+    Contender& contender = contender_of(marks.is_own_best ? CaseName{.algorithm = one.parts.algorithm} : one.parts);
     contender.collectives.insert(one.parts.collective);
     contender.parts_of_run.insert(part_of_run(one.parts));
-    contender.is_tuned = contender.is_tuned || marks_in(one.label).is_tuned;
+    contender.is_tuned = contender.is_tuned || (marks.is_tuned && !marks.is_own_best);
     return contender;
   };
   // Between two sides, an algorithm that --algo names may be its own baseline.

@@ -5,6 +5,7 @@
 
 #include "base/failure.hpp"
 #include "base/json.hpp"
+#include "results/label.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -19,8 +20,9 @@ Json number_or_null(const std::optional<double>& number) { return number ? Json(
 /// A list, to keep the page small. model.js names the members.
 Json page_case(const CaseResult& one, bool is_baseline) {
   const CaseName& name = one.parts;
-  Json entry = Json::array(
-      {one.name, name.call(), name.variant(), name.group, name.swept_bytes, is_baseline, one.label, one.error});
+  const std::string series = marks_in(one.label).is_own_best ? name.algorithm + " (tuned)" : name.variant();
+  Json entry =
+      Json::array({one.name, name.call(), series, name.group, name.swept_bytes, is_baseline, one.label, one.error});
   if (one.times) {
     entry.push_back(one.times->median);
     entry.push_back(one.times->deviation / one.times->mean);

@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -25,6 +26,15 @@ std::string system_field(const char* file, std::string_view key) {
   return {};
 }
 
+/// Writes a line back to memory, and drops it from every core's caches.
+void flush_line([[maybe_unused]] const std::byte* address) {
+#ifdef __x86_64__
+  __builtin_ia32_clflush(address);
+#elif defined(__aarch64__)
+  asm volatile("dc civac, %0" : : "r"(address) : "memory");
+#endif
+}
+
 class ClockMarks final : public TimeMarks {
  public:
   explicit ClockMarks(std::size_t count) : seconds_(count) {}
@@ -40,7 +50,10 @@ class ClockMarks final : public TimeMarks {
 class CpuDevice final : public Device {
  public:
   [[nodiscard]] DeviceFacts facts() const override {
-    DeviceFacts facts{.free_bytes = available_host_bytes(), .process_free_bytes = mappable_bytes()};
+    const auto cache_bytes = std::max({sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE), 32L << 20U});
+    DeviceFacts facts{.cache_bytes = static_cast<std::uint64_t>(cache_bytes),
+                      .free_bytes = available_host_bytes(),
+                      .process_free_bytes = mappable_bytes()};
     const std::string model = system_field("/proc/cpuinfo", "model name");
     set_text(facts.model, model.empty() ? "CPU" : model);
     return facts;
@@ -59,6 +72,21 @@ class CpuDevice final : public Device {
   }
 
   void copy(void* to, const void* from, std::uint64_t bytes) override { std::memcpy(to, from, bytes); }
+
+  void compute_between(std::span<const std::byte> result, std::span<std::byte> input) override {
+    std::byte seen{};
+    for (const std::byte value : result) seen |= value;
+    seen &= zero_;
+    for (std::byte& value : input) value ^= seen;
+  }
+
+  void evict(const std::vector<std::span<std::byte>>& buffers, std::span<const std::byte> /*other_memory*/) override {
+    for (const std::span<std::byte> buffer : buffers) {
+      for (std::size_t at = 0; at < buffer.size(); at += 64) flush_line(&buffer[at]);
+      if (!buffer.empty()) flush_line(&buffer.back());
+    }
+  }
+
   void drain() override {}
   void zero(void* memory, std::uint64_t bytes) override { std::memset(memory, 0, bytes); }
   void transfer(void* to, const void* from, std::uint64_t bytes) override { std::memcpy(to, from, bytes); }
@@ -77,6 +105,7 @@ class CpuDevice final : public Device {
 
  private:
   alignas(64) Signals signals_;
+  volatile std::byte zero_{};  // Unknown to the compiler.
 };
 
 class CpuBackend final : public Backend {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "backends/cuda/between_kernel.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/gate.hpp"
 #include "backends/cuda/graph_capture.hpp"
@@ -11,6 +12,11 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "ranks/cuda/handles.hpp"
+
+// It is a package of its own in some installations of the toolkit.
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#endif
 
 namespace collrun::runner {
 namespace {
@@ -29,6 +35,13 @@ double seconds_between_events(const CudaEvent& first, const CudaEvent& second) {
   float milliseconds = 0;
   check_cuda(cudaEventElapsedTime(&milliseconds, first.get(), second.get()), "reading the events");
   return milliseconds / 1e3;
+}
+
+/// The whole 16-byte packs that cover some memory.
+template <class Byte>
+std::span<Byte> covering_packs(std::span<Byte> memory) {
+  const std::size_t head = reinterpret_cast<std::uintptr_t>(memory.data()) % 16;
+  return {memory.data() - head, memory.empty() ? 0 : (head + memory.size() + 15) / 16 * 16};
 }
 
 class EventMarks final : public TimeMarks {
@@ -66,6 +79,7 @@ class CudaDevice final : public Device {
                "allocating mapped memory");
     signals_.reset(new (mapped) Signals);
     load_gate_kernel();
+    load_between_kernel();
     check_cuda(cudaGetLastError(), "loading the gate");
   }
 
@@ -80,6 +94,7 @@ class CudaDevice final : public Device {
                       .processor_count = properties.multiProcessorCount,
                       .has_multicast = gpu_has(index_, GpuFeature::multicast) == true ? 1 : 0,
                       .is_mps_client = is_mps_client(index_) ? 1 : 0,
+                      .cache_bytes = static_cast<std::uint64_t>(properties.l2CacheSize),
                       .free_bytes = free_bytes,
                       .total_bytes = total_bytes};
     set_text(facts.model, properties.name);
@@ -106,6 +121,15 @@ class CudaDevice final : public Device {
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_.get()), "copying memory");
   }
 
+  void compute_between(std::span<const std::byte> result, std::span<std::byte> input) override {
+    launch_between(covering_packs(result), covering_packs(input), stream_.get());
+    check_cuda(cudaGetLastError(), "launching the kernel between two calls");
+  }
+
+  void evict(const std::vector<std::span<std::byte>>& /*buffers*/, std::span<const std::byte> other_memory) override {
+    compute_between(other_memory, {});
+  }
+
   void drain() override { check_cuda(cudaStreamSynchronize(stream_.get()), "waiting for the rank's work"); }
 
   void zero(void* memory, std::uint64_t bytes) override {
@@ -130,6 +154,20 @@ class CudaDevice final : public Device {
     check_cuda(cudaGraphUpload(executable, stream), "uploading a graph");
     check_cuda(cudaStreamSynchronize(stream), "uploading a graph");
     return [handles, stream] { check_cuda(cudaGraphLaunch(handles->second.get(), stream), "replaying a graph"); };
+  }
+
+  std::shared_ptr<void> mark_range([[maybe_unused]] const std::string& name, [[maybe_unused]] bool leads) override {
+#ifdef NVTX_VERSION
+    const nvtxRangeId_t of_process = leads ? nvtxRangeStartA("timed") : 0;
+    nvtxRangePushA(name.c_str());
+    return {nullptr, [leads, of_process](void* /*nothing*/) {
+              nvtxRangePop();
+              if (leads) nvtxRangeEnd(of_process);
+            }};
+#else
+    fail(Exit::usage,
+         "--profile needs NVTX, and this build has none. Install the toolkit's cuda-nvtx, and build again.");
+#endif
   }
 
   SampleTime time(const Sample& sample) override {

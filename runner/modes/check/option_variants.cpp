@@ -20,7 +20,7 @@ std::vector<Variant> option_variants(const Variant& base, const AlgorithmSelecti
   std::vector<Variant> variants;
   const std::vector<Option>& options = base.algorithm().options;
   for (std::size_t place = 0; place < options.size(); ++place) {
-    if (selection.sets(options[place].name) || base.changed().contains(options[place].name)) continue;
+    if (selection.sets(base.algorithm(), options[place].name) || base.changed().contains(options[place].name)) continue;
     for (const std::string& candidate : candidates_to_check(options[place])) {
       std::vector<OptionValue> values = base.option_values();
       values[place] = options[place].parse(candidate);

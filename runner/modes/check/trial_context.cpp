@@ -23,10 +23,8 @@ bool input_ends_at_page(const CallSpec& call) {
 }
 
 std::pair<std::span<std::byte>, std::span<std::byte>> PlannedCall::buffers() {
-  const Layout& layout = bound().layout();
-  const std::span send(static_cast<std::byte*>(call().send->local), layout.send_count * spec().element_bytes());
-  const std::span receive(static_cast<std::byte*>(call().receive->local),
-                          layout.receive_count * spec().element_bytes());
+  const std::span send = send_buffer();
+  const std::span receive = receive_buffer();
   if (!spec().in_place) return {send, receive};
   return {send.size() > receive.size() ? send : receive, {}};
 }

@@ -24,7 +24,7 @@ void require_variants(const ChosenAlgorithms& chosen, const AlgorithmSelection& 
   }
   for (const Algorithm* algorithm : algorithms_of(chosen.variants)) {
     for (const Option& option : algorithm->options) {
-      if (values_to_try(*algorithm, option, selection.settings).size() == 1) continue;
+      if (values_to_try(*algorithm, option, selection).size() == 1) continue;
       fail(Exit::usage,
            "this program runs one kernel, and {} has several values. Give --set one value, or use `collrun run`.",
            option.name);
@@ -62,9 +62,10 @@ void KernelChoice::warn_of_unused_names() const {
   for (const Skip& skip : unused.all()) log.warn(skip_text(skip));
   for (const Setting& setting : selection.settings) {
     const auto has_option = [&](const Algorithm* algorithm) {
-      return std::ranges::count(algorithm->options, setting.key, &Option::name) > 0;
+      return setting.closeness_to(*algorithm) > 0 &&
+             std::ranges::count(algorithm->options, setting.key, &Option::name) > 0;
     };
-    if (std::ranges::none_of(used, has_option)) log.warn(fmt::format("{} has no option {}.", name(), setting.key));
+    if (std::ranges::none_of(used, has_option)) log.warn(fmt::format("{} has no option {}.", name(), setting.name()));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/label.hpp"
 #include "verify/call_pattern.hpp"
 
 namespace collrun::runner {
@@ -11,6 +12,7 @@ std::string case_label(const Case& one, bool processes_take_turns) {
   const Algorithm& algorithm = one.variant->algorithm();
   std::vector<std::string> parts{"validated"};
   if (one.is_tuned) parts.emplace_back("tuned");
+  if (one.is_own_best) parts.emplace_back(own_best_mark);
   if (algorithm.table.error_bound > 0) parts.push_back(fmt::format("lossy, within {:g}", algorithm.table.error_bound));
   if (is_weakly_checked(one.call, algorithm.table.error_bound)) parts.emplace_back("weakly checked");
   if (!algorithm.emulates.empty()) parts.emplace_back("emulated");
@@ -78,8 +80,11 @@ std::optional<Row> CaseRunner::carry_out(const Order& order) {
     ended.error = fmt::format("{}\nThe seed is {}. To repeat it: {}", result.error, pool_.session.selection.calls.seed,
                               one.repeat_command(pool_.session));
   } else if (!state.is_void && order.samples > 0) {
-    // Only time ends Google Benchmark's search for an iteration count, so it is never 0.
-    ended.row = details.row_for(order.samples * calls_per_sample(order.index), std::max(result.seconds, 1e-9));
+    ended.row = details.row_for(order.samples * calls_per_sample(order.index), result.call_seconds());
+    if (result.percentiles) {
+      ended.row->counters["p50_us"] = result.percentiles->first * 1e6;
+      ended.row->counters["p99_us"] = result.percentiles->second * 1e6;
+    }
   }
   send(ended);
   return ended.row;

@@ -6,24 +6,34 @@
 
 #include "base/table.hpp"
 #include "modes/run/console.hpp"
+#include "results/label.hpp"
 
 namespace collrun::runner {
 namespace {
 
-/// Three lines, each of which ends in a space that stands above the marks of the cells.
+/// Its lines. Each ends in a space that stands above the marks of the cells.
 using Heading = std::vector<std::string>;
 
+std::vector<std::string> options_of(const CaseResult& result) {
+  std::vector<std::string> options;
+  for (const auto& [option, value] : result.details.choice.options) options.push_back(option + "=" + printable(value));
+  return options;
+}
+
+/// The plugin, the algorithm, and a line for each remark.
 Heading heading_of(const CaseResult& result) {
   const CaseDetails& details = result.details;
   std::vector<std::string> remarks;
-  for (const auto& [option, value] : details.choice.options) remarks.push_back(option + "=" + printable(value));
+  if (!marks_in(result.label).is_own_best) remarks = options_of(result);
   // The table is named for the memory that was asked for, which an algorithm may not have got.
   if (const auto memory = details.keys.find("memory");
       memory != details.keys.end() && result.parts.setting.find("/memory:" + memory->second) == std::string::npos) {
     remarks.push_back(fmt::format("({} memory)", memory->second));
   }
   if (details.is_lossy) remarks.emplace_back("(lossy)");
-  return {details.choice.plugin + " ", details.choice.algorithm + " ", remarks.empty() ? "" : join(remarks, ",") + " "};
+  remarks.insert(remarks.begin(), {details.choice.plugin, details.choice.algorithm});
+  for (std::string& line : remarks) line += " ";
+  return remarks;
 }
 
 std::string figure(double value) { return fmt::format("{:.{}f}", value, value < 100 ? 2 : value < 10000 ? 1 : 0); }
@@ -42,6 +52,18 @@ std::string time_cell(const CaseResult& result, bool is_fastest) {
   return result.times ? figure(result.times->median * 1e6) + (is_fastest ? "*" : " ") : "ok ";
 }
 
+/// Under --every-algorithm, the options that the headings leave out.
+std::string own_best_options(std::span<const CaseResult> cases) {
+  std::map<std::string, std::vector<std::string>> sizes_by_choice;
+  for (const CaseResult& result : cases) {
+    if (!marks_in(result.label).is_own_best || result.details.choice.options.empty()) continue;
+    sizes_by_choice[result.details.choice.text()].push_back(exact_size(result.parts.swept_bytes));
+  }
+  std::string text;
+  for (const auto& [choice, sizes] : sizes_by_choice) text += fmt::format("  {} at {}\n", choice, join(sizes, ", "));
+  return text.empty() ? "" : "Tuned off their defaults:\n" + text;
+}
+
 }  // namespace
 
 std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
@@ -51,16 +73,20 @@ std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
       rows.emplace_back(&result, 0);
     rows.back() = {rows.back().data(), rows.back().size() + 1};
   }
-  constexpr std::size_t heading_lines = 3;
+  std::size_t heading_lines = 2;
+  for (const CaseResult& result : cases) heading_lines = std::max(heading_lines, heading_of(result).size());
   const auto blank_column = [&](Heading cells, const char* dash = "- ", Align align = Align::right) {
+    cells.resize(heading_lines);
     cells.resize(heading_lines + rows.size(), dash);
     return Column{cells, 0, align};
   };
-  std::vector<Column> columns{blank_column({"", "size", ""})};
-  Column bandwidth = blank_column({"fastest's ", "busbw GB/s ", ""});
-  Column limit = blank_column({"fastest's ", "% of limit ", ""});
-  Column speed_up = blank_column({"speed-up ", "over baseline ", ""});
-  Column choice = blank_column({"", "tuned is", ""}, "-", Align::left);
+  std::vector<Column> columns{blank_column({"", "size"})};
+  Column bandwidth = blank_column({"fastest's ", "busbw GB/s "});
+  Column limit = blank_column({"fastest's ", "% of limit "});
+  Column median_call = blank_column({"fastest's ", "p50 "});
+  Column slow_call = blank_column({"fastest's ", "p99 "});
+  Column speed_up = blank_column({"speed-up ", "over baseline "});
+  Column choice = blank_column({"", "tuned is"}, "-", Align::left);
   std::map<Heading, std::size_t> places;
   std::size_t line = heading_lines;
   for (const std::span<const CaseResult> rivals : rows) {
@@ -72,11 +98,12 @@ std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
       columns[place->second].cells[line] = time_cell(result, &result == fastest);
     };
     // The winner differs from size to size, and would leave a column of its own nearly empty.
-    const bool has_one_winner = std::ranges::count_if(rivals, &CaseDetails::is_tuned, &CaseResult::details) == 1;
+    const bool has_one_winner = std::ranges::count_if(rivals, &CaseDetails::is_tuned, &CaseResult::details) == 1 &&
+                                !marks_in(rivals.front().label).is_own_best;
     for (const CaseResult& result : rivals) {
       const bool is_winner = has_one_winner && result.details.is_tuned;
       if (is_winner) {
-        fill({"", "tuned ", ""}, result);
+        fill({"", "tuned "}, result);
         choice.cells[line] = result.details.choice.text() + (result.details.is_lossy ? " (lossy)" : "");
       }
       if (!is_winner || result.details.is_baseline) fill(heading_of(result), result);
@@ -84,18 +111,21 @@ std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
     if (fastest != nullptr) {
       bandwidth.cells[line] = figure(fastest->rate("busbw_GBps").value_or(0)) + " ";
       if (const auto percent = fastest->rate("percent_of_limit")) limit.cells[line] = fmt::format("{:.1f} ", *percent);
+      if (const auto time = fastest->counter("p50_us")) median_call.cells[line] = figure(*time) + " ";
+      if (const auto time = fastest->counter("p99_us")) slow_call.cells[line] = figure(*time) + " ";
       if (const CaseResult* baseline = fastest_of(rivals, true)) {
         speed_up.cells[line] = fmt::format("{:.2f}x ", baseline->times->median / fastest->times->median);
       }
     }
     ++line;
   }
-  for (const Column& summary : {bandwidth, limit, speed_up, choice}) {
+  for (const Column& summary : {bandwidth, limit, median_call, slow_call, speed_up, choice}) {
     const auto is_filled = [](const std::string& cell) { return !cell.starts_with('-'); };
-    if (std::any_of(summary.cells.begin() + heading_lines, summary.cells.end(), is_filled)) columns.push_back(summary);
+    if (std::any_of(summary.cells.begin() + static_cast<std::ptrdiff_t>(heading_lines), summary.cells.end(), is_filled))
+      columns.push_back(summary);
   }
-  return fmt::format("{}: microseconds per call, * for the fastest\n{}", cases.front().parts.call(),
-                     Table(columns).text(width));
+  return fmt::format("{}: microseconds per call, * for the fastest\n{}{}", cases.front().parts.call(),
+                     Table(columns).text(width), own_best_options(cases));
 }
 
 }  // namespace collrun::runner

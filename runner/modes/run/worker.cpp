@@ -5,6 +5,7 @@
 #include "session/gpu_states.hpp"
 #include "session/sweep_cases.hpp"
 #include "timing/footprint.hpp"
+#include "timing/rotation.hpp"
 #include "timing/speed_limits.hpp"
 
 namespace collrun::runner {
@@ -58,7 +59,7 @@ void run_session(const RunPlan& plan, const Job& job, Groups* groups, const Send
   std::map<std::uint64_t, double> copy_limits;
   if (plan.with_limit) copy_limits = measure_copy_limits(session.world, cases);
   BufferSizes sizes;
-  for (const Case& one : cases) sizes.add(one.call, one.variant->algorithm());
+  for (const Case& one : cases) make_room_for_timing(sizes, one.call, one.variant->algorithm(), session);
   Pool pool(session, sizes);
   for (const Case& one : cases) pool.expect(one.call, *one.variant);
 

@@ -110,8 +110,8 @@ void CheckedTimer::measure(Tried& tried, const Case& one, std::uint64_t samples)
   if (!left.declined) {
     const Measurement result = Measurer(pool_).measure(one, samples, progress_.times[one.name].size());
     if (!result.error.empty()) left.wrong_result = fmt::format("wrong result in {}\n{}", one.name, result.error);
-    timed.seconds =
-        std::max(result.seconds / static_cast<double>(samples * Batch::of(one.call, pool_.session).size()), 1e-9);
+    timed.seconds = std::max(
+        result.call_seconds() / static_cast<double>(samples * Batch::of(one.call, pool_.session).size()), 1e-9);
   }
   send_(left);
   if (!left.wrong_result.empty()) throw WrongCandidate();

@@ -6,6 +6,7 @@
 #include "session/sweep_cases.hpp"
 #include "spec/name_filter.hpp"
 #include "timing/benchmark_library.hpp"
+#include "timing/rotation.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 OptionSpace option_space_of(const Algorithm& algorithm, const AlgorithmSelection& selection) {
   OptionSpace space{&algorithm};
   for (const Option& option : algorithm.options) {
-    std::vector<OptionValue>& values = space.values.emplace_back(values_to_try(algorithm, option, selection.settings));
-    if (algorithm.has_trait(COLLRUN_TRAIT_BASELINE) || selection.sets(option.name)) continue;
+    std::vector<OptionValue>& values = space.values.emplace_back(values_to_try(algorithm, option, selection));
+    if (algorithm.has_trait(COLLRUN_TRAIT_BASELINE) || selection.sets(algorithm, option.name)) continue;
     for (const std::string& text : option.candidates) {
       if (std::ranges::count(values, text, &OptionValue::text) == 0) values.push_back(option.parse(text));
     }
@@ -58,7 +59,7 @@ void tune_call(const TuningTask& task, const TunePlan& plan, Session& session, T
                const Send<TuneRecord>& send) {
   BufferSizes sizes;
   for (const OptionSpace& space : task.algorithms) {
-    for (const Case& one : task.sizes) sizes.add(one.call, *space.algorithm);
+    for (const Case& one : task.sizes) make_room_for_timing(sizes, one.call, *space.algorithm, session);
   }
   Pool pool(session, sizes);
   CheckedTimer timer(task, plan.min_seconds, pool, progress, send);
