@@ -32,9 +32,9 @@ run() {
   for setting in plm=isolated pml=ob1 btl=self,vader osc=sm $settings; do variables+=("OMPI_MCA_$setting"); done
   echo "measuring $file" >&2
   env "${variables[@]}" mpirun --allow-run-as-root -np 2 --bind-to core \
-    "$collrun" --device cpu --rewrite --plugin ar_lsa --plugin reduce --plugin alltoallv --algo auto \
-    --benchmark_repetitions=11 --benchmark_report_aggregates_only=true --min-time 0.0003 \
-    --benchmark_out="$file" "$@" "${flags[@]}" >/dev/null
+    "$collrun" --device cpu --rewrite --plugin ar_lsa --plugin reduce --plugin alltoallv --plugin allgather \
+    --plugin reducescatter --algo auto --benchmark_repetitions=11 --benchmark_report_aggregates_only=true \
+    --min-time 0.0003 --benchmark_out="$file" "$@" "${flags[@]}" >/dev/null
   python3 -B "$bench/suite/cpu_race.py" --annotate "$file" "$version" "$settings"
 }
 

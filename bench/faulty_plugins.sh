@@ -124,7 +124,8 @@ pass() {
   done
 }
 
-own_plugins=(--plugin ar_multimem --plugin reduce --plugin alltoallv --plugin shmem_reduce)
+own_plugins=(--plugin ar_multimem --plugin reduce --plugin alltoallv --plugin allgather --plugin reducescatter
+  --plugin shmem_reduce)
 
 part_sound() {
   local names=(sound_plain sound_picky sound_quantising)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from saved_runs import KIB, MIB, Run, SuiteError, read_json, read_run, size_text, write_compact
 from tables import microseconds, table
-from targets import COLLECTIVES, powers_of_two
+from targets import COLLECTIVES, powers_of_two, smallest_size
 
 MPI_RUNS = ("mpi_single_copy", "mpi_two_copies", "mpi_coll_sm")
 MPI = "mpi_baseline.default"
-LEAST_MEANS = {"allreduce": 2.5, "reduce": 1.5, "alltoallv": 1.5}
+LEAST_MEANS = dict.fromkeys(COLLECTIVES, 1.5) | {"allreduce": 2.5}
 LEAST_SPEED_UP = 0.98
 LEAST_REPETITIONS = 9
 GROWTH_SIZES, MOST_GROWTH = (32 * MIB, 320 * MIB), 12
@@ -66,7 +66,7 @@ def lacking(collective: str, size: int) -> SuiteError:
 def closest_comparisons(runs: list[Run], collective: str) -> dict[int, Comparison]:
     """At each size, that of the run in which MPI did best against us. Times of different runs are never compared."""
     comparisons = {}
-    for size in powers_of_two(32 if collective == "alltoallv" else 8, 64 * MIB):  # A smaller one moves nothing.
+    for size in powers_of_two(smallest_size(collective, 2), 64 * MIB):
         times = [times_in(run, collective, size) for run in runs]
         found = [Comparison(pair[False], pair[True]) for pair in times if len(pair) == 2]
         if not found:
@@ -124,7 +124,7 @@ def cpu_report(prefix: str) -> tuple[str, bool]:
     )
     parts = [
         f"**{device}**, {sharing}, against {version}. Microseconds per call:",
-        times_table(comparisons),
+        *(times_table({name: comparisons[name] for name in names}) for names in (COLLECTIVES[:3], COLLECTIVES[3:])),
         table("`auto` | target | figure", "lll", targets),
     ]
     return "\n\n".join(parts), all(each.met for each in found)

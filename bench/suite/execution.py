@@ -36,7 +36,7 @@ class Execution:
         if steps := PARTS[name].steps:
             self.run_steps(steps(self.plan))
         else:
-            {"perf": self.run_perf, "team": self.run_team, "cpu": self.run_cpu}[name]()
+            {"perf": self.run_perf, "team-table": self.run_team, "cpu": self.run_cpu}[name]()
         seconds = time.monotonic() - started
         forecast = f"; in full it would take about {seconds + self.growth_seconds:.0f} s" * self.plan.smoke
         print(f"== {name} {'was cut off after' if self.is_over() else 'took'} {seconds:.1f} s{forecast}", flush=True)
@@ -109,9 +109,8 @@ class Execution:
 
     def run_team(self) -> None:
         self.execute([str(BENCH / "team_reductions.sh"), str(self.collrun), str(self.scratch)], {})
-        for name in ("team_reductions", "team_latency"):
-            if (raw := self.scratch / f"{name}.json").exists():
-                write_compact(read_json(raw), self.path_of(name))
+        if (raw := self.scratch / "team_reductions.json").exists():
+            write_compact(read_json(raw), self.path_of("team_reductions"))
 
     def run_cpu(self) -> None:
         """against_mpi.sh prints and judges its own targets."""

@@ -1,7 +1,7 @@
 """The suite's parts, most important first, and the runs of `collrun` that each is made of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from machine import RANKS, Machine
@@ -12,6 +12,13 @@ RACE_RANKS = (8, 2, 4, 3)
 # 15 bytes more make an odd count of elements of every width.
 TYPES_SIZE, ODD_SIZE = 64 * MIB, 64 * MIB + 15
 COPY_SIZE = 256 * MIB
+PLUGINS = ("reduce", "alltoallv", "allgather", "reducescatter")  # Beside the allreduces.
+# NCCL also runs alone with these many blocks, up to a size well past that at which an SM's bandwidth bounds it.
+FEW_BLOCKS, FEW_BLOCKS_LARGEST = (4, 8), 16 * MIB
+# What surrounds a timed call, by the end of its runs' names.
+MODE_FLAGS = {"": "", "_between": "--between kernel", "_cold": "--cold"}
+TEAM_TYPES = ("int8", "half", "bfloat16", "int32", "float", "double")
+TEAM_SIZES = (8, 256, 1024, 1031, 2048, 4096, 16391, 65536, MIB, MIB + 7, 16 * MIB, 64 * MIB)
 MEMORY_RANKS = (8, 2)
 MEMORY_SIZES = (1024, MIB, GIB)
 PERF_FLAGS = "--plugin ar_lsa --algo auto --share-gpu -g 8 -b 8 -e 8M -f 4 -d all -o all"
@@ -60,36 +67,45 @@ def nccl_block_variables(blocks: int) -> dict[str, str]:
     return variables
 
 
-def race(ranks: int, plan: Plan) -> list[Step]:
+def race_name(ranks: int, blocks: str | int, mode: str) -> str:
+    return f"nccl_{ranks}_ranks_{blocks}_blocks{mode}"
+
+
+def race(ranks: int, mode: str, plan: Plan) -> list[Step]:
     """NCCL reads its block counts once in a process, so each choice is a run of its own."""
-    left_out = ["^alltoallv/[^/]*/bfloat16/"]  # Both sides move bytes, whatever the type.
+    left_out = ["^(alltoallv?|allgather)/[^/]*/bfloat16/", "^alltoall/.*/in/"]  # Copies move bytes, whatever the type.
     if plan.machine.shares_gpu:
         # NCCL has no symmetric kernel for these, and windows change nothing within one GPU.
         left_out.append("^(reduce|alltoallv)/nccl_baseline.symmetric/")
-    sizes = f"--sizes 1K,256K,{min(128 * MIB, plan.largest)}" if plan.smoke else f"-b 8 -e {plan.largest}"
-    flags = (
-        f"{our_flags(plan, ranks, 'reduce', 'alltoallv', 'nccl_baseline')} --algo nccl_baseline.* {sizes} -G 0,1 "
-        f"-d float,bfloat16 --placement both --spread 0,1,hot-pair --interleave-rivals {MEDIANS} "
-        f"--benchmark_filter=-{'|'.join(left_out)}"
-    ).split()
-    limit = ["--limit"] * plan.machine.shares_gpu
-    unmixed = {"NCCL_GRAPH_MIXING_SUPPORT": "0"}  # Mixing adds ordering work to every graph.
-    ours = unmixed | nccl_block_variables(plan.nccl_blocks or plan.machine.blocks(ranks))
-    name, detailed = f"nccl_{ranks}_ranks", f"/ranks:{RANKS}/.*graph/"
+    shapes = f"-G 1 {MODE_FLAGS[mode]}" if mode else "-G 0,1 -d float,bfloat16 --spread 0,1,hot-pair"
+
+    def flags(largest: int, more: str = "") -> list[str]:
+        sizes = f"--sizes 1K,256K,{min(128 * MIB, largest)}" if plan.smoke else f"-b 8 -e {largest}"
+        return (
+            f"{our_flags(plan, ranks, *PLUGINS, 'nccl_baseline')} --algo nccl_baseline.* {sizes} {shapes} "
+            f"--placement both --interleave-rivals {MEDIANS} --benchmark_filter=-{'|'.join(left_out)}{more}"
+        ).split()
+
+    def step(blocks: str | int, count: int | None, words: list[str]) -> Step:
+        variables = {"NCCL_GRAPH_MIXING_SUPPORT": "0"}  # Mixing adds ordering work to every graph.
+        variables |= nccl_block_variables(count) if count else {}
+        detailed = f"/ranks:{RANKS}/.*graph/" if blocks in ("own", "our") else "^$"
+        return Step(race_name(ranks, blocks, mode), words, variables, detailed)
+
+    limit = ["--limit"] * (plan.machine.shares_gpu and not mode)
+    our_count = plan.nccl_blocks or plan.machine.blocks(ranks)
     if plan.smoke:  # It has a ninth of the cases, and a fourteenth of their traffic.
-        return [Step(f"{name}_our_blocks", flags + limit, ours, detailed, stands_for=2, growth=12)]
+        return [replace(step("our", our_count, flags(plan.largest) + limit), stands_for=3, growth=12)]
+    nccl_alone = flags(min(plan.largest, FEW_BLOCKS_LARGEST), r"|[.]auto/")
     return [
-        Step(f"{name}_own_blocks", flags + limit, unmixed, detailed),
-        Step(f"{name}_our_blocks", flags, ours, detailed),
+        step("own", None, flags(plan.largest) + limit),
+        step("our", our_count, flags(plan.largest)),
+        *(step(count, count, nccl_alone) for count in FEW_BLOCKS),
     ]
 
 
-def few_blocks(plan: Plan) -> list[Step]:
-    flags = (
-        f"{our_flags(plan, RANKS)} --set blocks=4 --sizes {min(COPY_SIZE, plan.largest)} -d float,bfloat16 "
-        f"--placement both -G 1 --benchmark_enable_random_interleaving=true {MEDIANS}"
-    )
-    return [Step("few_blocks", flags.split() + ["--limit"] * plan.machine.shares_gpu)]
+def races_in(mode: str, plan: Plan) -> list[Step]:
+    return [step for ranks in RACE_RANKS for step in race(ranks, mode, plan)]
 
 
 def types(plan: Plan) -> list[Step]:
@@ -112,9 +128,17 @@ def memory(plan: Plan) -> list[Step]:
     sizes = ",".join(str(min(size, plan.largest)) for size in MEMORY_SIZES)
     flags = f"--footprint --memory symmetric,plain --sizes {sizes} --min-time 0"
     return [
-        Step(f"memory_{ranks}_ranks", f"{our_flags(plan, ranks, 'reduce', 'alltoallv')} {flags}".split())
-        for ranks in MEMORY_RANKS
+        Step(f"memory_{ranks}_ranks", f"{our_flags(plan, ranks, *PLUGINS)} {flags}".split()) for ranks in MEMORY_RANKS
     ]
+
+
+def team(plan: Plan) -> list[Step]:
+    sizes = ",".join(str(size) for size in TEAM_SIZES if size <= plan.largest)
+    flags = (
+        f"{our_flags(plan, RANKS, 'shmem_reduce')} -d {'float' if plan.smoke else ','.join(TEAM_TYPES)} "
+        f"--sizes {sizes} -G 1 --interleave-rivals {MEDIANS}"
+    )
+    return [Step("team", flags.split(), growth=len(TEAM_TYPES) if plan.smoke else 1)]
 
 
 @dataclass
@@ -125,16 +149,18 @@ class Part:
 
 
 def race_part(ranks: int) -> Part:
-    return Part(f"allreduce, reduce and alltoallv against NCCL, on {ranks} ranks", partial(race, ranks))
+    return Part(f"every collective against NCCL, back to back, on {ranks} ranks", partial(race, ranks, ""))
 
 
 PARTS = {
     f"nccl-{RANKS}": race_part(RANKS),
-    "few-blocks": Part("a large allreduce with 4 blocks per rank", few_blocks),
+    "between": Part("the races with a kernel between the calls", partial(races_in, "_between")),
     "types": Part("every type and op, an odd count and an odd offset", types),
     "memory": Part("device memory beyond the buffers", memory),
     "perf": Part("the wall time of all_reduce_perf over every type and op"),
     **{f"nccl-{ranks}": race_part(ranks) for ranks in RACE_RANKS[1:]},
-    "team": Part("team_reductions.sh"),
+    "cold": Part("the races on buffers that are not in the cache", partial(races_in, "_cold")),
+    "team": Part("the team allreduce against ar_lsa", team),
+    "team-table": Part("team_reductions.sh"),
     "cpu": Part("against_mpi.sh", needs_gpu=False),
 }

@@ -10,7 +10,8 @@ from targets import COLLECTIVES, plain_call, powers_of_two
 INK = "#777e88"
 # Dashes tell the lines apart without colour.
 STYLES = {2: ("#d9730d", "2 3"), 3: ("#b866d0", "8 3 2 3"), 4: ("#1f9e7a", "6 3"), 8: ("#3b82f6", "none")}
-WIDTH, HEIGHT, PANEL, GAP, LEFT, TOP, BOTTOM = 900, 310, 262, 26, 42, 62, 280
+WIDTH, HEIGHT, PANEL, GAP, LEFT, TOP, BOTTOM = 900, 580, 262, 26, 42, 62, 280
+COLUMNS, ROW_PITCH = 3, 270
 SIZES = powers_of_two(8, GIB)
 
 
@@ -45,14 +46,16 @@ def speed_up_plot(results: Results) -> str | None:
     ticks = [tick for tick in (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 16, 32) if TOP <= y_of(tick) <= BOTTOM]
     title = f"Speed-up over NCCL, {'with the ranks on one GPU' if results.shares_gpu else 'with a GPU for each rank'}"
     shapes = [f"<title>{title}</title>", text(0, 16, title, "start", ' font-size="15" font-weight="bold"')]
-    shapes += [text(LEFT - 8, y_of(tick) + 4, f"{tick:g}x", "end") for tick in ticks]
     shown = sorted({ranks for (_, ranks), points in series.items() if points})
     for place, ranks in enumerate(shown):
         x = WIDTH - 96 * (len(shown) - place)
         shapes += [line([(x, 12), (x + 30, 12)], series_style(ranks)), text(x + 36, 16, f"{ranks} ranks", "start")]
 
     for place, collective in enumerate(COLLECTIVES):
-        left = LEFT + place * (PANEL + GAP)
+        row, column = divmod(place, COLUMNS)
+        left = LEFT + column * (PANEL + GAP)
+        shapes.append(f'<g transform="translate(0 {row * ROW_PITCH})">')
+        shapes += [text(LEFT - 8, y_of(tick) + 4, f"{tick:g}x", "end") for tick in ticks if column == 0]
         x_of = {size: left + index * PANEL / (len(SIZES) - 1) for index, size in enumerate(SIZES)}
         shapes.append(text(left, TOP - 12, collective, "start", ' font-weight="bold"'))
         for tick in ticks:
@@ -65,5 +68,6 @@ def speed_up_plot(results: Results) -> str | None:
             shapes.append(
                 line([(x_of[size], y_of(ratio)) for size, ratio in series[collective, ranks]], series_style(ranks))
             )
+        shapes.append("</g>")
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" height="{HEIGHT}"'
     return "\n".join([f'{head} font-family="sans-serif" font-size="13" fill="{INK}">', *shapes, "</svg>\n"])

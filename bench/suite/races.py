@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from parts import REPETITIONS
+from parts import FEW_BLOCKS, FEW_BLOCKS_LARGEST, REPETITIONS, race_name
 from saved_runs import Call, Median, Run, read_run
 
 SYMMETRIC, DEFAULT = "nccl_baseline.symmetric", "nccl_baseline.default"
+WITH_SYMMETRIC_KERNELS = ("allreduce", "allgather", "reducescatter")
 
 
 @dataclass
 class Race:
-    """Microseconds. NCCL has its faster run, and we have our slower one."""
+    """Microseconds. NCCL has its fastest run, and we have our slower one."""
 
     ours: float
     default: float
@@ -45,22 +46,27 @@ class Results:
     def ours(self, run: str, call: Call, repetitions: int = REPETITIONS) -> Median | None:
         """The median of our `auto`: ar_multimem's, where the machine has multicast."""
         rivals = self.rivals(run, call, repetitions)
-        names = ("ar_multimem.auto", "ar_lsa.auto", f"{call.collective}.auto")
+        names = ("ar_multimem.auto", "ar_lsa.auto", f"{call.collective}.auto", "alltoallv.auto")
         return next((rivals[name] for name in names if name in rivals), None)
 
-    def race(self, call: Call) -> Race | None:
-        """None unless both runs hold every time of the call."""
+    def race(self, call: Call, mode: str = "") -> Race | None:
+        """None unless every run holds every time of the call."""
         ours, default, symmetric = [], [], []
         copy = None
-        for blocks in ("own", "our"):
-            run = f"nccl_{call.ranks}_ranks_{blocks}_blocks"
-            rivals, mine = self.rivals(run, call), self.ours(run, call)
-            if mine is None or DEFAULT not in rivals or (call.collective == "allreduce" and SYMMETRIC not in rivals):
+        choices: list[str | int] = ["own", "our", *(FEW_BLOCKS if call.size <= FEW_BLOCKS_LARGEST else ())]
+        for blocks in choices:
+            run = race_name(call.ranks, blocks, mode)
+            rivals = self.rivals(run, call)
+            if DEFAULT not in rivals or (call.collective in WITH_SYMMETRIC_KERNELS and SYMMETRIC not in rivals):
                 return None
-            ours.append(mine.microseconds)
             default.append(rivals[DEFAULT].microseconds)
             if SYMMETRIC in rivals:
                 symmetric.append(rivals[SYMMETRIC].microseconds)
+            if blocks in FEW_BLOCKS:
+                continue
+            if (mine := self.ours(run, call)) is None:
+                return None
+            ours.append(mine.microseconds)
             if copy is None and "percent_of_limit" in mine.counters:
                 copy = mine.microseconds * mine.counters["percent_of_limit"] / 100
         return Race(max(ours), min(default), min(symmetric, default=None), copy)

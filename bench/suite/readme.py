@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from itertools import product
 from pathlib import Path
 
 from cpu_race import cpu_report
@@ -59,6 +60,17 @@ def ranks_table(shared: Results) -> str:
     return table(f"collective | ranks | {sizes}", "lr" + "r" * (len(SHOWN_SIZES) - 1), rows)
 
 
+def modes_table(shared: Results) -> str:
+    rows = []
+    for collective, (mode, name) in product(COLLECTIVES, {"_between": "a kernel between", "_cold": "cold"}.items()):
+        races = [shared.race(plain_call(collective, RANKS, size), mode) for size in SHOWN_SIZES[1:-1]]
+        if any(races):
+            cells = (f"{microseconds(race.ours)} ({race.speed_up:.2f}x)" if race else "" for race in races)
+            rows.append([collective, name, *cells])
+    sizes = " | ".join(size_text(size) for size in SHOWN_SIZES[1:-1])
+    return table(f"collective | calls | {sizes}", "ll" + "r" * (len(SHOWN_SIZES) - 2), rows)
+
+
 def machines_text(machines: list[Results]) -> str:
     lines = []
     for results in machines:
@@ -94,6 +106,7 @@ def update_readme(bench: Path, folder: Path, link_model: Path) -> None:
         "targets": targets_table(shared, apart),
         "times": times_table(shared, apart),
         "ranks": ranks_table(shared),
+        "modes": modes_table(shared),
     }
     if any(folder.glob("cpu_*.json")):
         sections["cpu"] = cpu_report(str(folder / "cpu"))[0]

@@ -7,11 +7,12 @@ from itertools import product
 from statistics import geometric_mean
 
 from machine import RANKS
-from parts import COPY_SIZE, MEMORY_RANKS, MEMORY_SIZES, ODD_SIZE, RACE_RANKS, TYPES_SIZE
+from parts import COPY_SIZE, MEMORY_RANKS, MEMORY_SIZES, ODD_SIZE, RACE_RANKS, TEAM_SIZES, TEAM_TYPES, TYPES_SIZE
 from races import Results
-from saved_runs import GIB, KIB, MIB, Call
+from saved_runs import GIB, KIB, MIB, Call, size_text
 
-COLLECTIVES = ("allreduce", "reduce", "alltoallv")
+COLLECTIVES = ("allreduce", "reduce", "alltoallv", "allgather", "reducescatter", "alltoall")
+COPYING = ("alltoallv", "allgather", "alltoall")
 SPREADS = ("spread:0", "", "spread:hot-pair")
 PLACEMENTS = ("out", "in")
 INTEGERS = ("int8", "uint8", "int32", "uint32", "int64", "uint64")
@@ -50,7 +51,7 @@ class Target:
         return f"{'under ' * self.is_ceiling}{self.bound:g}{self.unit}"
 
     def judge(self, results: Results) -> Verdict:
-        if self.unit == OF_COPY and not results.shares_gpu:
+        if self.unit in (OF_COPY, MICROSECONDS) and not results.shares_gpu:
             return Verdict(Status.NOT_APPLICABLE)
         points = self.points(results)
         measured = {where: value for where, value in points.items() if value is not None}
@@ -66,35 +67,47 @@ class Target:
 
     def figure(self, value: float) -> str:
         """With more digits where a miss would round to the bound."""
-        digits = 2 if self.unit.startswith("x") else 1
+        digits = 2 if self.unit.startswith("x") or self.unit == MICROSECONDS else 1
         while digits < 5 and value != self.bound == round(value, digits):
             digits += 1
         return f"{value:.{digits}f}{self.unit.split(' of ')[0].removesuffix(' NCCL')}"
 
 
-TIMES_NCCL, OF_COPY, OF_FLOAT_SUM = "x NCCL", "% of the copy", "% of float sum"
+TIMES_NCCL, OF_COPY, OF_FLOAT_SUM, MICROSECONDS = "x NCCL", "% of the copy", "% of float sum", " us"
 
 
 def powers_of_two(first: int, last: int) -> list[int]:
     return [1 << shift for shift in range(first.bit_length() - 1, last.bit_length())]
 
 
-def calls_of(collective: str, ranks: int, sizes: Iterable[int], graph: bool = True) -> list[Call]:
-    if collective == "alltoallv":  # Below 16 bytes a pair, it moves nothing.
-        shapes = [("float", "none", "out", spread) for spread in SPREADS]
-        sizes = [size for size in sizes if size >= 16 * ranks]
-    else:
-        shapes = [(name, "sum", placement, "") for name in ("float", "bfloat16") for placement in PLACEMENTS]
-    return [Call(collective, ranks, size, *shape, graph) for shape, size in product(shapes, sizes)]
+def smallest_size(collective: str, ranks: int) -> int:
+    """Below 16 bytes a pair an alltoallv moves nothing, and below an element a share neither do the others."""
+    return 8 if collective in ("allreduce", "reduce") else (16 if collective == "alltoallv" else 4) * ranks
+
+
+def calls_of(collective: str, ranks: int, sizes: Iterable[int], graph: bool = True, mode: str = "") -> list[Call]:
+    """Every shape that the races of that mode hold."""
+    types = ("float",) if collective in COPYING or mode else ("float", "bfloat16")
+    placements = ("out",) if collective.startswith("alltoall") else PLACEMENTS
+    spreads = SPREADS if collective == "alltoallv" and not mode else ("",)
+    return [
+        plain_call(collective, ranks, size)._replace(type=name, placement=placement, keys=spread, graph=graph)
+        for name, placement, spread, size in product(types, placements, spreads, sizes)
+        if size >= smallest_size(collective, ranks)
+    ]
 
 
 def plain_call(collective: str, ranks: int, size: int) -> Call:
     """Float, out of place and in a graph."""
-    return Call(collective, ranks, size, op="none" if collective == "alltoallv" else "sum")
+    return Call(collective, ranks, size, op="none" if collective in COPYING else "sum")
 
 
-def speed_ups(calls: list[Call]) -> Callable[[Results], Points]:
-    return lambda results: {str(call): race.speed_up if (race := results.race(call)) else None for call in calls}
+def speed_ups(calls: list[Call], mode: str = "") -> Callable[[Results], Points]:
+    return lambda results: {str(call): race.speed_up if (race := results.race(call, mode)) else None for call in calls}
+
+
+def our_times(calls: list[Call]) -> Callable[[Results], Points]:
+    return lambda results: {str(call): race.ours if (race := results.race(call)) else None for call in calls}
 
 
 def percents_of_copy(calls: list[Call]) -> Callable[[Results], Points]:
@@ -108,12 +121,6 @@ def mean_speed_ups(results: Results) -> Points:
         ratios = [race.speed_up for size in sizes if (race := results.race(call._replace(size=size)))]
         points[str(call).rsplit(", ", 1)[0]] = geometric_mean(ratios) if len(ratios) == len(sizes) else None
     return points
-
-
-def few_blocks(results: Results) -> Points:
-    calls = [call._replace(keys="blocks:4") for call in calls_of("allreduce", RANKS, [COPY_SIZE])]
-    medians = {str(call): results.ours("few_blocks", call) for call in calls}
-    return {where: median.counters.get("percent_of_limit") if median else None for where, median in medians.items()}
 
 
 def against_float_sum(run: str, size: int, ops: Sequence[str], keys: str = "") -> Callable[[Results], Points]:
@@ -146,59 +153,82 @@ def memory_mebibytes(results: Results) -> Points:
     return points
 
 
-def team_ratios(results: Results) -> Points:
-    points: Points = {}
-    for size in powers_of_two(8, 2 * KIB):
-        call = Call("allreduce", RANKS, size)
-        rivals = results.rivals("team_latency", call, 5)
-        team, flagged = rivals.get("shmem_reduce.auto"), rivals.get("ar_lsa.ll")
-        points[str(call)] = team.microseconds / flagged.microseconds if team and flagged else None
+def team_ratios(sizes: list[int]) -> Callable[[Results], Points]:
+    def points(results: Results) -> Points:
+        found: Points = {}
+        for name, size in product(TEAM_TYPES, sizes):
+            call = Call("allreduce", RANKS, size, name)
+            rivals = results.rivals("team", call)
+            team, own = rivals.get("shmem_reduce.auto"), rivals.get("ar_lsa.auto")
+            found[str(call)] = team.microseconds / own.microseconds if team and own else None
+        return found
+
     return points
 
 
 def all_targets() -> list[Target]:
     eight = [f"nccl-{RANKS}"]
 
-    def faster(subject: str, bound: float, collective: str, first: int, last: int) -> Target:
-        calls = calls_of(collective, RANKS, powers_of_two(first, last))
+    def faster(subject: str, bound: float, collective: str, sizes: list[int]) -> Target:
+        calls = calls_of(collective, RANKS, sizes)
         return Target(f"{collective}, 8 ranks, {subject}", bound, TIMES_NCCL, speed_ups(calls), eight)
 
-    def near_copy(collective: str, ranks: int, bound: float) -> Target:
-        points = percents_of_copy(calls_of(collective, ranks, [COPY_SIZE]))
-        return Target(f"{collective}, {ranks} ranks, 256 MiB", bound, OF_COPY, points, [f"nccl-{ranks}"])
+    def faster_between(size: int, bound: float) -> Target:
+        points = speed_ups(calls_of("allreduce", RANKS, [size], mode="_between"), "_between")
+        return Target(
+            f"allreduce, 8 ranks, a kernel between, {size_text(size)}", bound, TIMES_NCCL, points, ["between"]
+        )
 
-    def never_slower(collective: str) -> Target:
-        sizes = powers_of_two(8, GIB)
+    def within(size: int, bound: float) -> Target:
+        points = our_times(calls_of("allreduce", RANKS, [size]))
+        return Target(f"allreduce, 8 ranks, {size_text(size)}", bound, MICROSECONDS, points, eight, is_ceiling=True)
+
+    def near_copy(collective: str, ranks: int, bound: float) -> Target:
+        # The two ranks of a hot pair are bounded by their SMs, and not by memory.
+        calls = [call for call in calls_of(collective, ranks, [COPY_SIZE]) if call.keys != "spread:hot-pair"]
+        subject = f"{collective}, {ranks} ranks, 256 MiB"
+        return Target(subject, bound, OF_COPY, percents_of_copy(calls), [f"nccl-{ranks}"])
+
+    def never_slower(subject: str, collectives: Sequence[str], mode: str = "") -> Target:
         calls = [
             call
-            for ranks in RACE_RANKS
-            for graph in (True, False)
-            for call in calls_of(collective, ranks, sizes, graph)
+            for collective, ranks, graph in product(collectives, RACE_RANKS, (True,) if mode else (True, False))
+            for call in calls_of(collective, ranks, powers_of_two(8, GIB), graph, mode)
         ]
-        subject = f"{collective}, 2, 3, 4 and 8 ranks, any size, stream or graph"
-        points, parts = speed_ups(calls), [f"nccl-{ranks}" for ranks in RACE_RANKS]
+        points = speed_ups(calls, mode)
 
         def slow_downs(results: Results) -> Points:
             return {where: None if ratio is None else 1 / ratio for where, ratio in points(results).items()}
 
+        parts = [mode.removeprefix("_")] if mode else [f"nccl-{ranks}" for ranks in RACE_RANKS]
         return Target(subject, 1.02, "x of NCCL's time", slow_downs, parts, is_ceiling=True)
 
     def like_float_sum(subject: str, points: Callable[[Results], Points]) -> Target:
         return Target(f"allreduce, 8 ranks, 64 MiB, {subject}", 85, OF_FLOAT_SUM, points, ["types"])
 
+    def team(subject: str, bound: float, is_small: bool) -> Target:
+        points = team_ratios([size for size in TEAM_SIZES if (size <= 2 * KIB) == is_small])
+        return Target(f"team allreduce, 8 ranks, {subject}", bound, "x of `ar_lsa.auto`'s time", points, ["team"], True)
+
+    anywhere = "2, 3, 4 and 8 ranks, any size"
+    percents = {"reduce": 90, "alltoallv": 90, "allgather": 85, "reducescatter": 95, "alltoall": 90}
     return [
-        faster("up to 16 KiB", 1.6, "allreduce", 8, 16 * KIB),
-        faster("1 MiB", 2, "allreduce", MIB, MIB),
-        Target("allreduce, 8 ranks, geometric mean from 1 KiB to 1 MiB", 1.7, TIMES_NCCL, mean_speed_ups, eight),
+        *map(faster_between, (KIB, 16 * KIB, 128 * KIB, MIB), (1.35, 1.25, 2, 1.5)),
+        faster("up to 16 KiB", 1.6, "allreduce", powers_of_two(8, 16 * KIB)),
+        *map(within, (64 * KIB, 128 * KIB, 256 * KIB), (3.3, 3.9, 4.6)),
+        Target("allreduce, 8 ranks, geometric mean from 1 KiB to 1 MiB", 2, TIMES_NCCL, mean_speed_ups, eight),
         *(near_copy("allreduce", ranks, 95) for ranks in (2, 4, 8)),
-        Target("allreduce, 8 ranks, 256 MiB, 4 blocks per rank", 92, OF_COPY, few_blocks, ["few-blocks"]),
         like_float_sum("every type and op", against_float_sum("types", TYPES_SIZE, OPS)),
         like_float_sum("an odd count", against_float_sum("types", ODD_SIZE, ["sum"])),
         like_float_sum("an odd offset", against_float_sum("types_offset", TYPES_SIZE, ["sum"], "offset:1")),
-        *(faster("up to 1 MiB", 1.5, collective, 8, MIB) for collective in COLLECTIVES[1:]),
-        *(near_copy(collective, RANKS, 90) for collective in COLLECTIVES[1:]),
-        *(never_slower(collective) for collective in COLLECTIVES),
+        *(faster("up to 1 MiB", 1.5, collective, powers_of_two(8, MIB)) for collective in COLLECTIVES[1:3]),
+        *(faster("1 KiB, 16 KiB and 1 MiB", 1.5, collective, [KIB, 16 * KIB, MIB]) for collective in COLLECTIVES[3:]),
+        *(near_copy(collective, RANKS, bound) for collective, bound in percents.items()),
+        *(never_slower(f"{collective}, {anywhere}, stream or graph", [collective]) for collective in COLLECTIVES),
+        never_slower(f"every collective, {anywhere}, a kernel between", COLLECTIVES, "_between"),
+        never_slower(f"every collective, {anywhere}, cold", COLLECTIVES, "_cold"),
         Target("`all_reduce_perf`, 792 rows", 15, " s", perf_seconds, ["perf"], is_ceiling=True),
         Target("device memory per rank", 64, " MiB", memory_mebibytes, ["memory"], is_ceiling=True),
-        Target("team allreduce, 8 ranks, up to 2 KiB", 1.3, "x of `ar_lsa.ll`'s time", team_ratios, ["team"], True),
+        team("up to 2 KiB", 1.3, is_small=True),
+        team("above 2 KiB", 2, is_small=False),
     ]

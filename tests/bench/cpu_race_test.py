@@ -10,7 +10,7 @@ from cpu_race import GROWTH_SIZES, MPI, MPI_RUNS, cpu_report
 from saved_runs import KIB, MIB, SuiteError
 from targets import COLLECTIVES, powers_of_two
 
-OURS = {"allreduce": "ar_lsa.auto", "reduce": "reduce.auto", "alltoallv": "alltoallv.auto"}
+OURS = {name: f"{name}.auto" for name in COLLECTIVES} | {"allreduce": "ar_lsa.auto", "alltoall": "alltoallv.auto"}
 
 
 class CpuRace(unittest.TestCase):

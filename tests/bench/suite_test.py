@@ -15,7 +15,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from machine import Machine, machine_from
-from parts import PARTS, RACE_RANKS, Plan
+from parts import FEW_BLOCKS, MODE_FLAGS, PARTS, RACE_RANKS, Plan, race_name
 from races import DEFAULT, SYMMETRIC, Results
 from readme import update_readme
 from saved_runs import GIB, KIB, MIB, Call, Median, Run, add_row, read_run, write_compact
@@ -24,6 +24,7 @@ from targets import COLLECTIVES, PERF_ROW, Status, Verdict, all_targets, calls_o
 BENCH = Path(__file__).resolve().parents[2] / "bench"
 COLLRUN = os.environ["COLLRUN"]
 H100 = Machine("h100", True, True, 132)
+BLOCKS: tuple[str | int, ...] = ("own", "our", *FEW_BLOCKS)
 NOWHERE = Path("/nonexistent")
 
 
@@ -40,14 +41,16 @@ def row(name: str, microseconds: float, aggregate: str = "median") -> dict[str, 
 
 
 def won_races() -> Results:
-    """We take 10 us everywhere, at 96% of the copy. NCCL's best takes 25."""
+    """We take 3 us everywhere, at 96% of the copy. NCCL's best takes 7.5."""
     results = Results(NOWHERE, "h100")
-    for ranks, blocks, collective, graph in product(RACE_RANKS, ("own", "our"), COLLECTIVES, (True, False)):
-        run = results.runs.setdefault(f"nccl_{ranks}_ranks_{blocks}_blocks", Run({}))
-        for call in calls_of(collective, ranks, powers_of_two(8, GIB), graph):
-            ours = "ar_lsa.auto" if collective == "allreduce" else f"{collective}.auto"
-            run.medians[call] = {ours: Median(10, 9, {"percent_of_limit": 96}), DEFAULT: Median(25, 9, {})}
-            run.medians[call][SYMMETRIC] = Median(30, 9, {})
+    for ranks, blocks, mode in product(RACE_RANKS, BLOCKS, MODE_FLAGS):
+        run = results.runs[race_name(ranks, blocks, mode)] = Run({})
+        for collective, graph in product(COLLECTIVES, (True, False)):
+            ours = {"allreduce": "ar_lsa", "alltoall": "alltoallv"}.get(collective, collective) + ".auto"
+            for call in calls_of(collective, ranks, powers_of_two(8, GIB), graph, mode):
+                run.medians[call] = {DEFAULT: Median(7.5, 9, {}), SYMMETRIC: Median(9, 9, {})}
+                if blocks not in FEW_BLOCKS:
+                    run.medians[call][ours] = Median(3, 9, {"percent_of_limit": 96})
     return results
 
 
@@ -66,8 +69,10 @@ class Judging(unittest.TestCase):
     small = Call("allreduce", 8, 4 * KIB, "bfloat16", placement="in")
 
     @contextmanager
-    def changed(self, blocks: str, call: Call, algorithm: str, median: Median | None) -> Iterator[None]:
-        rivals = self.results.runs[f"nccl_{call.ranks}_ranks_{blocks}_blocks"].medians[call]
+    def changed(
+        self, blocks: str | int, call: Call, algorithm: str, median: Median | None, mode: str = ""
+    ) -> Iterator[None]:
+        rivals = self.results.runs[race_name(call.ranks, blocks, mode)].medians[call]
         before = dict(rivals)
         rivals.pop(algorithm, None)
         rivals.update({algorithm: median} if median else {})
@@ -77,13 +82,14 @@ class Judging(unittest.TestCase):
 
     def test_only_the_measured_targets_are_met(self) -> None:
         for target in all_targets():
-            wanted = Status.MET if target.parts[0].startswith("nccl") else Status.NOT_MEASURED
+            wanted = Status.MET if target.parts[0].startswith(("nccl", "between", "cold")) else Status.NOT_MEASURED
             self.assertIs(target.judge(self.results).status, wanted, target.subject)
         self.assertEqual(verdict(self.results, "allreduce, 8 ranks, geometric").figure, "2.50x")
 
     def test_nccl_has_its_best_run_and_we_our_worst(self) -> None:
-        changes = (SYMMETRIC, 15.99), (DEFAULT, 15.99), ("ar_lsa.auto", 25 / 1.599)
-        for blocks, (algorithm, time) in product(("own", "our"), changes):
+        changes = list(product(BLOCKS, (SYMMETRIC, DEFAULT), [3 * 1.599]))
+        changes += product(("own", "our"), ["ar_lsa.auto"], [7.5 / 1.599])
+        for blocks, algorithm, time in changes:
             with self.changed(blocks, self.small, algorithm, Median(time, 9, {})):
                 found = verdict(self.results, "allreduce, 8 ranks, up to 16")
                 self.assertEqual((found.status, found.figure), (Status.MISSED, "1.599x"))
@@ -97,12 +103,19 @@ class Judging(unittest.TestCase):
 
     def test_three_percent_slower_at_one_point_is_a_miss_and_one_percent_is_not(self) -> None:
         call = Call("alltoallv", 3, GIB, op="none", keys="spread:hot-pair", graph=False)
-        for nccl, status in ((10 / 1.01, Status.MET), (10 / 1.03, Status.MISSED)):
+        for nccl, status in ((3 / 1.01, Status.MET), (3 / 1.03, Status.MISSED)):
             with self.changed("own", call, DEFAULT, Median(nccl, 9, {})):
                 self.assertIs(verdict(self.results, "alltoallv, 2, 3").status, status)
 
+    def test_each_mode_is_judged_by_its_own_runs(self) -> None:
+        subjects = {"_between": "a kernel between", "_cold": "cold", "": "stream or graph"}
+        for mode, subject in subjects.items():
+            with self.changed(4, plain_call("allgather", 3, KIB), SYMMETRIC, Median(2.9, 9, {}), mode):
+                (missed,) = (one for one in all_targets() if one.judge(self.results).status is Status.MISSED)
+                self.assertTrue(missed.subject.endswith(subject), missed.subject)
+
     def test_the_copy_is_held_against_our_slower_run_and_only_on_a_shared_gpu(self) -> None:
-        with self.changed("our", Call("allreduce", 4, 256 * MIB), "ar_lsa.auto", Median(10.2, 9, {})):
+        with self.changed("our", Call("allreduce", 4, 256 * MIB), "ar_lsa.auto", Median(3.06, 9, {})):
             found = verdict(self.results, "allreduce, 4 ranks, 256")
         self.assertEqual((found.status, found.figure), (Status.MISSED, "94.1%"))
         apart = Results(NOWHERE, "h100x8")
@@ -136,7 +149,8 @@ class Planning(unittest.TestCase):
         apart = machine_from(context | {"ranks_per_device": "1"})
         self.assertEqual((apart.name, apart.blocks(8), H100.blocks(8)), ("h100x8", 64, 16))
         assert (steps := PARTS["nccl-3"].steps) is not None
-        own, ours = steps(Plan(H100))
+        own, ours, *few = steps(Plan(H100))
+        self.assertEqual([step.variables["NCCL_SYM_CTAS"] for step in few], ["4", "8"])
         self.assertEqual(own.variables, {"NCCL_GRAPH_MIXING_SUPPORT": "0"})
         self.assertEqual([ours.variables[f"NCCL_{name}"] for name in ("SYM_CTAS", "MAX_P2P_NCHANNELS")], ["44", "32"])
         self.assertIn("ar_multimem", steps(Plan(apart))[0].flags)
@@ -147,6 +161,7 @@ class Planning(unittest.TestCase):
         counters = dict.fromkeys(("percent_of_limit", "scratch_bytes", "device_bytes"), 1)
         for step in (step for part in PARTS.values() if part.steps for step in part.steps(Plan(H100))):
             flags = " ".join(step.flags).replace("--plugin nccl_baseline", "").replace("--algo nccl_baseline.*", "")
+            flags = flags.replace("|[.]auto/", "")
             command = [COLLRUN, *flags.replace("cuda", "cpu").split(), "--benchmark_list_tests"]
             run = results.runs[step.name] = Run({})
             graphs = (
@@ -174,8 +189,8 @@ class Files(unittest.TestCase):
         times = {"ar_lsa.auto": ours, DEFAULT: 50, SYMMETRIC: 14}
         rows = [row(self.name.format(algorithm), time) for algorithm, time in times.items()]
         context = {"ranks_per_device": "1" if "x" in machine else "8"}
-        for blocks in ("own", "our"):
-            path = self.folder / f"{machine}_nccl_8_ranks_{blocks}_blocks.json"
+        for blocks, mode in product(BLOCKS, ("", "_between")):
+            path = self.folder / f"{machine}_{race_name(8, blocks, mode)}.json"
             write_compact({"context": context, "benchmarks": rows}, path)
 
     def test_a_compact_file_keeps_the_medians_the_failures_and_the_chosen_detail(self) -> None:
@@ -189,7 +204,7 @@ class Files(unittest.TestCase):
         self.assertEqual(read_run(path).failures, ["broken"])
 
     def test_the_exit_code_tells_a_miss_from_a_gap_and_from_a_broken_file(self) -> None:
-        for ours, code in ((6, 5), (8, 8)):
+        for ours, code in ((6, 5), (10, 8)):
             self.write_race("h100", ours)
             done = suite("--judge", "h100", "--results", self.folder)
             self.assertEqual(done.returncode, code, done.stdout + done.stderr)
@@ -208,8 +223,9 @@ class Files(unittest.TestCase):
         update_readme(self.folder, self.folder, NOWHERE)
         text = (self.folder / "README.md").read_text()
         self.assertIn("| allreduce | 1 MiB | 7.00 | 14.0 | 50.0 | 2.00x |  | 10.0 (1.40x) |", text)
+        self.assertIn("| allreduce | a kernel between |  |  |  | 7.00 (2.00x) |", text)
         self.assertIn("| 1.40x, **missed** |", text)
-        self.assertTrue(ElementTree.parse(self.folder / "eight_gpus.svg").findall("{*}polyline"))
+        self.assertTrue(ElementTree.parse(self.folder / "eight_gpus.svg").findall("{*}g/{*}polyline"))
 
     def test_a_run_that_is_cut_off_keeps_its_rows_and_meets_no_target(self) -> None:
         context = {"device": "cuda", "device_name": "H100", "ranks_per_device": "8", "processors_per_device": "132"}
@@ -225,7 +241,7 @@ class Files(unittest.TestCase):
         self.assertEqual(done.returncode, 5, done.stdout + done.stderr)
         self.assertRegex(done.stdout, "nccl-8 was cut off after .*\n== types was not started")
         results = Results(self.folder, "h100")
-        self.assertEqual(list(results.runs), ["nccl_8_ranks_own_blocks"])
+        self.assertEqual([name for name in results.runs if "between" not in name], ["nccl_8_ranks_own_blocks"])
         self.assertIn(Call("allreduce", 2, 8, graph=False), results.runs["nccl_8_ranks_own_blocks"].medians)
 
 
