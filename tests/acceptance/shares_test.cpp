@@ -12,11 +12,10 @@ class Shares : public ForRankKind {};
 TEST_P(Shares, every_algorithm_validates_at_odd_counts_and_offsets_in_every_memory) {
   int shift = 0;
   for (const int ranks : {1, 2, 3, 8}) {
-    std::string sizes = "0";
-    for (const int count : {1, 3, 257, 5001, 75001}) sizes += "," + std::to_string(4 * count * ranks);
-    const RunReport report =
-        validate(ranks, graph() + words(share_plugins + "-d float,half --placement both --memory symmetric,plain " +
-                                        "--sizes " + sizes + " --offset 1," + std::to_string(1 + shift++)));
+    std::string flags = share_plugins + "-d float,half --placement both --memory symmetric,plain --sizes 0";
+    for (const int count : {1, 3, 257, 5001, 75001}) flags += "," + std::to_string(4 * count * ranks);
+    flags += " --offset 1," + std::to_string(1 + shift++);
+    const RunReport report = validate(ranks, graph() + words(flags));
     ASSERT_EQ(report.finished.status, 0) << report.finished;
     for (const char* algorithm : {"allgather.pull", "allgather.push", "allgather.auto", "reducescatter.pull",
                                   "reducescatter.auto", "allgather.multimem_emulated"}) {

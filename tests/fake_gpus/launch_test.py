@@ -7,11 +7,12 @@ class FakeLaunches(FakeMachine):
     def test_a_graph_ties_two_calls_only_where_a_kernel_lies_between_them(self) -> None:
         command = "collrun --plugin ar_lsa --algo auto --sizes 1K --min-time 0 -G 1"
         self.run_on_fake(command)
-        self.assertNotIn("1", self.values("edge", "over"))  # The checks put several kernels between their calls.
+        from_checks = len(self.events("edge"))  # Those have kernels between their calls in any case.
         self.run_on_fake(f"{command} --between kernel")
         if self.saved()["context"]["cuda_runtime_version"].startswith("12.2"):
             self.skipTest("edges have a type from CUDA 12.3")
-        self.assertIn("1", self.values("edge", "over"))
+        ranks, timed_calls = 8, 100
+        self.assertEqual(len(self.events("edge")) - from_checks, ranks * (timed_calls - 1))
         self.assertEqual(self.values("edge", "programmatic"), {"1"})
 
     def test_multicast_hardware_gets_few_blocks_unless_more_are_asked_for(self) -> None:
