@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "collrun/kernels/allreduce/pull_one_shot.hpp"
 #include "collrun/support/staging.hpp"
 #include "support/multicast_algorithm.hpp"
 #include "support/sentinel_area.hpp"

@@ -18,8 +18,9 @@ std::string_view target_of(const Statement& statement) {
   return statement.opcode.starts_with("bra") && statement.operands.size() == 1 ? statement.operands.front() : "";
 }
 
-bool is_label(const Statement& statement, std::string_view name) {
-  return statement.text.ends_with(':') && trim(statement.text, ": \t\n") == name;
+/// Empty for a statement that is no label.
+std::string_view label_of(const Statement& statement) {
+  return statement.text.ends_with(':') ? trim(statement.text, ": \t\n") : "";
 }
 
 std::vector<std::string_view> results_of(const Statement& statement) {
@@ -31,7 +32,7 @@ std::vector<std::string_view> results_of(const Statement& statement) {
 Statements loop_around(Statements all, std::size_t place) {
   std::unordered_map<std::string_view, std::size_t> earlier_labels;
   for (std::size_t at = 0; at < place; ++at) {
-    if (all[at].text.ends_with(':')) earlier_labels[trim(all[at].text, ": \t\n")] = at;
+    if (const std::string_view label = label_of(all[at]); !label.empty()) earlier_labels[label] = at;
   }
   for (std::size_t at = place + 1; at < all.size(); ++at) {
     const auto start = earlier_labels.find(target_of(all[at]));
@@ -87,8 +88,7 @@ bool is_in_wait_loop(const Body& body, const Statement& load) {
     if (std::ranges::find_first_of(results, address) != results.end()) return false;
     if (&statement <= &load) continue;
     if (const std::string_view target = target_of(statement); !target.empty()) {
-      const bool stays =
-          std::ranges::any_of(loop.subspan(1), [&](const Statement& one) { return is_label(one, target); });
+      const bool stays = std::ranges::count(loop.subspan(1), target, label_of) > 0;
       can_end = can_end || (!stays && has_any(derived, statement.guard));
     } else if (has_any(derived, statement.text)) {
       append(derived, results);

@@ -14,10 +14,6 @@
 #include "collrun/kernels/primitives/modified_ops.hpp"
 
 namespace collrun::kernels {
-
-/// The 16-byte units that a GPU lane of PullOneShot takes in a round.
-constexpr int pulled_units(int known_ranks) { return known_ranks == 2 ? 4 : known_ranks == 4 ? 2 : 1; }
-
 inline namespace COLLRUN_TARGET {
 
 template <Operator Op, int known_ranks = 0>
@@ -41,7 +37,8 @@ struct PullOneShot {
  private:
   using Value = typename Op::Value;
   static constexpr int batch = known_ranks != 0 ? known_ranks : 8;
-  static constexpr int depth = pulled_units(known_ranks);
+  /// The 16-byte units that a GPU lane takes in a round.
+  static constexpr int depth = known_ranks == 2 ? 4 : known_ranks == 4 ? 2 : 1;
 
   static COLLRUN_DEVICE bool in_packs(const Group auto& group, auto& barrier, const Op& op, const PeerPointers& send,
                                       const Args& args) {

@@ -3,9 +3,8 @@
 // Protocol: a word whose low half is 0 has not arrived, so zeroed memory is ready. A sender XORs each word's low half
 //   with a key. Where that gives 0 or 1 it stores 1, and says which it was in the pair's escape word, which the
 //   receiver then polls too. The receiver zeroes all that it took.
-// Safe: each word is atomic, and is checked. The caller must order a slot's next use behind its zeroing. On a GPU a
-// pair
-//   orders no other access, but a receiver knows that the loads which went into it are done.
+// Safe: each word is atomic, and is checked. The caller must order a slot's next use behind its zeroing. On a GPU
+//   a pair orders no other access, but a receiver knows that the loads which went into it are done.
 #pragma once
 
 #include "collrun/kernels/primitives/pack.hpp"
