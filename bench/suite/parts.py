@@ -5,20 +5,21 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from machine import RANKS, Machine
-from saved_runs import GIB, MIB
+from saved_runs import GIB, KIB, MIB
 
-REPETITIONS = 9
+REPETITIONS = 5
 RACE_RANKS = (8, 2, 4, 3)
 # 15 bytes more make an odd count of elements of every width.
 TYPES_SIZE, ODD_SIZE = 64 * MIB, 64 * MIB + 15
 COPY_SIZE = 256 * MIB
 PLUGINS = ("reduce", "alltoallv", "allgather", "reducescatter")  # Beside the allreduces.
 # NCCL also runs alone with these many blocks, up to a size well past that at which an SM's bandwidth bounds it.
-FEW_BLOCKS, FEW_BLOCKS_LARGEST = (4, 8), 16 * MIB
+FEW_BLOCKS, FEW_BLOCKS_LARGEST = (4, 8), 4 * MIB
 # What surrounds a timed call, by the end of its runs' names.
 MODE_FLAGS = {"": "", "_between": "--between kernel", "_cold": "--cold"}
+MODE_SIZES = tuple(sorted([128 * KIB, *(4**power for power in range(2, 15))]))  # Of the last two.
 TEAM_TYPES = ("int8", "half", "bfloat16", "int32", "float", "double")
-TEAM_SIZES = (8, 256, 1024, 1031, 2048, 4096, 16391, 65536, MIB, MIB + 7, 16 * MIB, 64 * MIB)
+TEAM_SIZES = (8, 256, 1024, 1031, 2048, 4096, 16391, 65536, 256 * KIB, 512 * KIB, MIB, MIB + 7, 16 * MIB, 64 * MIB)
 MEMORY_RANKS = (8, 2)
 MEMORY_SIZES = (1024, MIB, GIB)
 PERF_FLAGS = "--plugin ar_lsa --algo auto --share-gpu -g 8 -b 8 -e 8M -f 4 -d all -o all"
@@ -80,7 +81,11 @@ def race(ranks: int, mode: str, plan: Plan) -> list[Step]:
     shapes = f"-G 1 {MODE_FLAGS[mode]}" if mode else "-G 0,1 -d float,bfloat16 --spread 0,1,hot-pair"
 
     def flags(largest: int, more: str = "") -> list[str]:
-        sizes = f"--sizes 1K,256K,{min(128 * MIB, largest)}" if plan.smoke else f"-b 8 -e {largest}"
+        sizes = f"-b 8 -e {largest}"
+        if plan.smoke:
+            sizes = f"--sizes 1K,256K,{min(128 * MIB, largest)}"
+        elif mode:
+            sizes = "--sizes " + ",".join(str(size) for size in MODE_SIZES if size <= max(largest, MODE_SIZES[0]))
         return (
             f"{our_flags(plan, ranks, *PLUGINS, 'nccl_baseline')} --algo nccl_baseline.* {sizes} {shapes} "
             f"--placement both --interleave-rivals {MEDIANS} --benchmark_filter=-{'|'.join(left_out)}{more}"
@@ -94,8 +99,8 @@ def race(ranks: int, mode: str, plan: Plan) -> list[Step]:
 
     limit = ["--limit"] * (plan.machine.shares_gpu and not mode)
     our_count = plan.nccl_blocks or plan.machine.blocks(ranks)
-    if plan.smoke:  # It has a ninth of the cases, and a fourteenth of their traffic.
-        return [replace(step("our", our_count, flags(plan.largest) + limit), stands_for=3, growth=12)]
+    if plan.smoke:  # Back to back it has a ninth of the cases, and a fourteenth of their traffic.
+        return [replace(step("our", our_count, flags(plan.largest) + limit), stands_for=3, growth=4 if mode else 12)]
     nccl_alone = flags(min(plan.largest, FEW_BLOCKS_LARGEST), r"|[.]auto/")
     return [
         step("own", None, flags(plan.largest) + limit),

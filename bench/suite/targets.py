@@ -7,7 +7,17 @@ from itertools import product
 from statistics import geometric_mean
 
 from machine import RANKS
-from parts import COPY_SIZE, MEMORY_RANKS, MEMORY_SIZES, ODD_SIZE, RACE_RANKS, TEAM_SIZES, TEAM_TYPES, TYPES_SIZE
+from parts import (
+    COPY_SIZE,
+    MEMORY_RANKS,
+    MEMORY_SIZES,
+    MODE_SIZES,
+    ODD_SIZE,
+    RACE_RANKS,
+    TEAM_SIZES,
+    TEAM_TYPES,
+    TYPES_SIZE,
+)
 from races import Results
 from saved_runs import GIB, KIB, MIB, Call, size_text
 
@@ -193,7 +203,7 @@ def all_targets() -> list[Target]:
         calls = [
             call
             for collective, ranks, graph in product(collectives, RACE_RANKS, (True,) if mode else (True, False))
-            for call in calls_of(collective, ranks, powers_of_two(8, GIB), graph, mode)
+            for call in calls_of(collective, ranks, MODE_SIZES if mode else powers_of_two(8, GIB), graph, mode)
         ]
         points = speed_ups(calls, mode)
 

@@ -9,8 +9,7 @@ namespace collrun::shmem {
 namespace {
 
 TeamSetup checked_setup(const Setup& setup) {
-  const std::string reason = support::why_not_for_team(support::device_named(setup.description.device), setup.team);
-  if (!reason.empty()) throw Error(COLLRUN_DECLINED, reason);
+  support::accepted_settings(setup);
   return {setup.description, setup.team, setup.options};
 }
 
@@ -100,13 +99,18 @@ void TeamAlgorithm::launch_kernel(const support::Queue& queue, const Kernels& ke
                               args_.teams.regions[0].multicast != nullptr,
                               args_.teams.regions[1].multicast != nullptr,
                               setup_.launch.device == support::Device::cpu};
-  const bool is_small = team::selects_small(layout, request);
-  if (args_.entry == Entry::allreduce && args_.scope == team::Scope::block &&
-      (is_small || team::select_algorithm(layout, request) == team::Algorithm::flagged_twoshot)) {
+  const bool is_whole_block = args_.entry == Entry::allreduce && args_.scope == team::Scope::block;
+  const team::Algorithm algorithm = is_whole_block ? team::select_algorithm(layout, request) : team::Algorithm::none;
+  const bool is_small = team::is_small_gather(algorithm, layout, request);
+  if (is_small || algorithm == team::Algorithm::flagged_twoshot) {
     small_args_.message = message;
     const auto lanes = static_cast<int>(kernels::slice_length(request.bytes(), is_small ? 8 : 8 * ranks_->size, 32));
     return queue.launch(is_small ? kernels.small : kernels.medium,
                         {cut.groups, std::min(lanes, support::narrow_threads)}, small_args_);
+  }
+  if (algorithm == team::Algorithm::twoshot) {
+    const int lanes = request.bytes() >= 256 * support::kib ? support::wide_threads : support::narrow_threads;
+    return queue.launch(kernels.large, {cut.groups, lanes}, args_);
   }
   const bool is_wide = request.bytes() >= 64 * support::kib;
   const std::array lanes_of_scope{1, 32, 128, is_wide ? support::wide_threads : support::narrow_threads};

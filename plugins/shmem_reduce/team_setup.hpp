@@ -47,7 +47,7 @@ inline constexpr collrun_option fine_group_bytes_option =
 inline constexpr collrun_option selection_option =
     choice_option("selection", "the fastest algorithm, or NVSHMEM's order", "fastest", "fastest,nvshmem");
 inline constexpr collrun_option flagged_limit_option =
-    integer_option("flagged_limit", "bytes up to which a gather sends flagged words", "2K", 0, 64 << 10, "0,2K,16K");
+    integer_option("flagged_limit", "bytes up to which a gather sends flagged words", "4K", 0, 64 << 10, "0,4K,16K");
 inline constexpr collrun_option gather_limit_option =
     integer_option("gather_limit", "bytes up to which the gather is picked", "2K", 0, max_scratch_bytes, "2K,16K");
 inline constexpr collrun_option oneshot_limit_option =

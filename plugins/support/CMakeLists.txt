@@ -17,6 +17,7 @@ collrun_kernel_sources(collrun_plugin_support
   kernels/sentinel_one_shot.cpp
   kernels/sentinel_two_shot.cpp
   kernels/two_shot_scalar.cpp
+  kernels/two_shot_short.cpp
   kernels/two_shot_vector.cpp
   kernels/untyped.cpp)
 target_include_directories(collrun_plugin_support PUBLIC "${PROJECT_SOURCE_DIR}/plugins")

@@ -17,9 +17,10 @@ struct HopLimits {
 struct AllreduceLimits {
   std::uint64_t flagged_one_shot = 0;
   std::uint64_t sentinel_one_shot = 0;
-  std::uint64_t pull_one_shot = 0;
+  std::uint64_t pull_one_shot = 0;  ///< Out of place.
   std::uint64_t pull_then_push = 0;
   std::uint64_t sentinel_two_shot = 0;
+  std::uint64_t short_two_shot = 0;
 };
 
 /// In bytes.
@@ -83,22 +84,22 @@ constexpr GpuLimits limits_over_links(int ranks, bool multicast) {
 /// The fewest ranks for which multicast carries a large allreduce sooner than peer pointers do.
 inline constexpr int multicast_ranks_over_links = 4;
 
-/// For ranks that share a GPU, where no link is involved. The allreduce's follow an H200 at 2, 3, 4 and 8 ranks, with a
-/// kernel between the calls.
+/// For ranks that share a GPU, where no link is involved. They follow an H100 at 2, 3, 4 and 8 ranks, back to back and
+/// with a kernel between the calls.
 constexpr GpuLimits limits_on_shared_gpu(int ranks) {
   constexpr std::uint64_t k = 1024;
   const std::uint64_t n = ranks;
   const std::uint64_t flagged = n <= 2 ? 256 * k : 84 * k * n / ((n - 1) * (n - 2));
-  const std::uint64_t sentinel = 2048 * k / (n * n);
-  const std::uint64_t pulled = std::min(2048 * k, 65536 * k / (n * n * n));
-  return {.one_hop = {flagged, std::max(sentinel, 64 * k), pulled},
-          .allreduce = {.flagged_one_shot = 256 * k / (n * n),
+  const std::uint64_t sentinel = 1152 * k / (n * n);
+  return {.one_hop = {flagged, std::max(sentinel, 64 * k), n <= 2 ? 2048 * k : 64 * k},
+          .allreduce = {.flagged_one_shot = 512 * k / (n * n),
                         .sentinel_one_shot = sentinel,
-                        .pull_one_shot = pulled,
-                        .pull_then_push = 512 * k},
+                        .pull_one_shot = n <= 2 ? 2048 * k : 0,
+                        .pull_then_push = n == 2 || n == 4 ? 1024 * k : 512 * k,
+                        .short_two_shot = 32768 * k / n},
           .flagged_reduce = 256 * k / n,
-          .flagged_share = 128 * k / n,
-          .pulled_share = 2048 * k / n,
+          .flagged_share = std::max(128 * k / n, 512 * k / (n * n)),
+          .pulled_share = 8192 * k / n,
           .pushed_share = 16384 * k / n,
           .flagged_pair = 512 * k / n,
           .flagged_total = 256 * k};

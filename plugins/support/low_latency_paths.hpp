@@ -37,7 +37,7 @@ inline PathsBySize low_latency_paths(const Settings& settings, const Options& op
                                         : AllreduceLimits{.flagged_one_shot = 16};
   return {{flagged_one_shot_path(), limit_or(options, ll_oneshot_limit_option.name, limits.flagged_one_shot)},
           {sentinel_one_shot_path(), limit_or(options, sentinel_oneshot_limit_option.name, limits.sentinel_one_shot)},
-          {pull_one_shot_path(), limit_or(options, pull_oneshot_limit_option.name, limits.pull_one_shot), true},
+          {pull_one_shot_path(), limit_or(options, pull_oneshot_limit_option.name, limits.pull_one_shot), true, true},
           {pull_then_push_path(), limit_or(options, pull_limit_option.name, limits.pull_then_push), true},
           {sentinel_two_shot_path(), limit_or(options, sentinel_limit_option.name, limits.sentinel_two_shot)},
           {flagged_two_shot_path(), limit_or(options, ll_limit_option.name, 0)},

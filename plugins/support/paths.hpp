@@ -23,6 +23,7 @@ enum class Scheme : std::uint8_t {
   pull_then_push,
   // With a SlicedKernel.
   sliced_by_element,
+  sliced_in_short_batches,
   sliced
 };
 
@@ -42,7 +43,8 @@ struct SizedPath {
   Path path;
   /// Of a reduce-scatter, one rank's share. It is lowered to what the path's scratch can hold.
   std::uint64_t max_bytes = UINT64_MAX;
-  bool needs_aligned_peers = false;  ///< A later path is quicker unless the buffers are symmetric and on 16 bytes.
+  bool needs_aligned_peers = false;     ///< A later path is quicker unless the buffers are symmetric and on 16 bytes.
+  bool needs_separate_buffers = false;  ///< A later path is quicker in place.
 };
 
 using PathsBySize = std::vector<SizedPath>;
@@ -95,6 +97,11 @@ inline Path pull_then_push_path() {
 inline Path two_shot_path(const char* label = "two-shot through peer pointers") {
   return path_of(label, Scheme::sliced,
                  [](auto tag, const Reduction& reduction) { return two_shot_vector_kernel(tag, reduction); });
+}
+
+inline Path short_two_shot_path() {
+  return path_of("two-shot in short batches through peer pointers", Scheme::sliced_in_short_batches,
+                 [](auto tag, const Reduction& reduction) { return two_shot_short_kernel(tag, reduction); });
 }
 
 template <Multicast multicast>

@@ -26,6 +26,7 @@ ChosenPath choose_path(const PathsBySize& paths, const Settings& settings, const
   for (const SizedPath& sized : paths) {
     if (shape.count > sized.max_bytes / shape.element_bytes || (sized.needs_aligned_peers && !has_aligned_peers))
       continue;
+    if (sized.needs_separate_buffers && shape.in_place != 0) continue;
     const AnyKernel kernel = sized.path.kernel(settings.device, {shape.type, shape.op, settings.ranks});
     if (std::visit([](const auto& one) { return static_cast<bool>(one); }, kernel)) return {&sized.path, kernel};
   }

@@ -133,7 +133,8 @@ void SymmetricReductions::pull(const Step& step, const PullKernel& kernel, std::
       pull_args_.slice_bytes =
           static_cast<std::uint32_t>(kernels::slice_length(pull_args_.bytes, ranks, kernels::line_bytes));
     }
-    step.queue.launch(kernel, settings_.low_latency_grid(is_one_shot ? bytes : pull_args_.slice_bytes, 16), pull_args_);
+    const std::uint64_t work = is_one_shot ? bytes : pull_args_.slice_bytes;
+    step.queue.launch(kernel, settings_.low_latency_grid(work, 16, kernel.needs_many_registers), pull_args_);
   }
 }
 
@@ -153,6 +154,10 @@ void SymmetricReductions::slice(const Step& step, const SlicedKernel& kernel, st
   const RootFolds root_folds = root_folds_.value_or(best_root_folds(settings_, bytes));
   sliced_args_.slice = kernels::reduce_slice(count, step.element_bytes, rank_, ranks, sliced_args_.root, root_folds);
   sliced_args_.count = count;
+  sliced_args_.schedule = {};
+  if (step.path.scheme == Scheme::sliced_in_short_batches) {
+    return step.queue.launch(kernel, settings_.low_latency_grid(bytes / ranks, 16), sliced_args_);
+  }
 
   // A reduce stores little, so it takes more loads in flight to keep memory busy.
   const std::uint64_t input_bytes = scatters_ ? ranks * bytes : bytes;
@@ -161,7 +166,6 @@ void SymmetricReductions::slice(const Step& step, const SlicedKernel& kernel, st
                                   step.path.scheme == Scheme::sliced ? 16 : step.element_bytes, input_bytes,
                                   kernel.needs_few_threads && !is_rooted);
   // A dynamic schedule pays once a lane has more than two batches of 16 loads.
-  sliced_args_.schedule = {};
   if (settings_.device == Device::cuda && input_bytes > std::uint64_t{512} * grid.blocks * grid.threads) {
     sliced_args_.schedule.tickets = reinterpret_cast<std::uint32_t*>(bytes_at(scratch_->local, tickets_offset_));
     if (!is_rooted) {

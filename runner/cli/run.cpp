@@ -144,6 +144,10 @@ int run_command(const std::vector<std::string>& words) {
   }
   if (!settle_processes(own, plan.selection.ranks, supervision)) return 0;
   if (own.processes) plan.selection.ranks.per_process = supervision.layout.ranks_each;
+  // Nsight Systems cannot trace a process that was forked and runs no new program.
+  if (plan.selection.timing.is_profiled && !own.processes && !supervision.in_process) {
+    supervision.in_process = supervision.times_out_in_process = true;
+  }
   selection_flags.finish();
   plan.per_rank = selection_flags.per_rank;
   refuse_run_conflicts(plan, output);

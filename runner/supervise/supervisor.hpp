@@ -25,7 +25,8 @@ inline constexpr int max_own_processes = 1024;
 struct Supervision {
   double timeout_seconds = 60;
   double startup_factor = 1;  ///< A start-up step has this many times the timeout.
-  bool in_process = false;    ///< The worker is a thread, for debuggers. There is then no deadline.
+  bool in_process = false;    ///< The worker is a thread, for debuggers and profilers.
+  bool times_out_in_process = false;
   bool verbose = false;
   bool stdout_is_data = false;  ///< What plugins and libraries print then goes to standard error.
   bool needs_stdout = false;    ///< Whether to stop the work once standard output cannot be written.

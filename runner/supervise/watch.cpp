@@ -49,7 +49,8 @@ class WorkerWatch {
       if (last_ && last_->how == How::failed) return failed();
       if (last_ || is_gone_) return crashed();
       if (supervision_.needs_stdout && has_stdout_failed()) return unread();
-      if (quiet_seconds_ >= step_.limit_seconds && !supervision_.in_process) return timed_out();
+      if (quiet_seconds_ >= step_.limit_seconds && (!supervision_.in_process || supervision_.times_out_in_process))
+        return timed_out();
       if (quiet_seconds_ > checkpoint_after_seconds) offer_checkpoint();
     }
   }

@@ -96,7 +96,7 @@ class Judging(unittest.TestCase):
                 self.assertIn("bfloat16, in place, 8 ranks, 4 KiB; 1 of 48 points miss", found.detail)
 
     def test_a_missing_rival_or_too_few_repetitions_leave_a_target_unmeasured(self) -> None:
-        for algorithm, median in product((SYMMETRIC, DEFAULT, "ar_lsa.auto"), (None, Median(20, 8, {}))):
+        for algorithm, median in product((SYMMETRIC, DEFAULT, "ar_lsa.auto"), (None, Median(20, 4, {}))):
             with self.changed("our", self.small, algorithm, median):
                 for subject in ("allreduce, 8 ranks, up to 16", "allreduce, 8 ranks, geometric"):
                     self.assertIs(verdict(self.results, subject).status, Status.NOT_MEASURED)

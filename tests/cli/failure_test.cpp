@@ -82,6 +82,10 @@ TEST(Hang, ends_at_the_timeout_and_says_who_waited_for_whom) {
       {"timed out after " + hang_seconds + " s", "had finished", "rank 0, block 0 waited", "from peer 1"});
 }
 
+TEST(Hang, ends_at_the_timeout_in_the_one_process_of_a_profiled_run) {
+  expect_ends_at_the_flaw("hangs", "--profile -T " + hang_seconds, 4, {"timed out after " + hang_seconds + " s"});
+}
+
 TEST(Hang, ends_even_if_the_plugin_ignores_the_abort_word) {
   expect_ends_at_the_flaw("ignores_abort", "-T " + hang_seconds, 4, {"had not returned from launch"});
 }

@@ -134,6 +134,18 @@ TEST_P(AtEachScope, the_flagged_two_shot_fills_its_words_and_then_gives_way) {
   }
 }
 
+TEST_P(AtEachScope, the_calls_of_one_two_shot_mix_with_the_others) {
+  for (const int ranks : {1, 2, 5}) {
+    run({.ranks = ranks, .scope = GetParam()},
+        {{.kind = Kind::large, .count = 1031, .source_offset = 4, .destination_offset = 8, .data = Data::real},
+         {.kind = Kind::medium, .count = 31, .placement = Placement::in_place},
+         {.kind = Kind::large, .count = 2, .placement = Placement::in_place, .source_offset = 4},
+         {.count = 700},
+         {.kind = Kind::medium, .count = 1 << 20, .status = Status::not_small},
+         {.kind = Kind::large, .count = 0}});
+  }
+}
+
 TEST_P(AtEachScope, halves_that_leave_uneven_slices_on_eight_ranks_are_all_reduced) {
   run({.ranks = 8, .scope = GetParam(), .scratch_bytes = 128 << 10}, each_algorithm({.pair = half_sum, .count = 2056}));
 }

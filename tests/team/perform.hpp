@@ -68,6 +68,12 @@ COLLRUN_DEVICE Result<int> perform_call(const Group auto& group, const Task& tas
     case Kind::small:
       return {allreduce_small<Reduce::sum>(group, team, reinterpret_cast<float*>(task.destination),
                                            reinterpret_cast<const float*>(task.source), task.count)};
+    case Kind::medium:
+      return {allreduce_medium<Reduce::sum>(group, team, reinterpret_cast<float*>(task.destination),
+                                            reinterpret_cast<const float*>(task.source), task.count)};
+    case Kind::large:
+      return {allreduce_large<Reduce::sum>(group, team, reinterpret_cast<float*>(task.destination),
+                                           reinterpret_cast<const float*>(task.source), task.count)};
     case Kind::without_team:
       return {allreduce_on_demand<Reduce::sum>(group, task.ranks, *task.workspace,
                                                reinterpret_cast<Half*>(task.destination),

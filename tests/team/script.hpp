@@ -47,7 +47,19 @@ static_assert(pair_count == std::tuple_size_v<Pairs>);
 /// Tiles take the pairs before this one.
 inline constexpr int tile_pair_count = float_max;
 
-enum class Kind { allreduce, small, without_team, local, maxloc, tile_pull, tile_push, tile_reduce, tile_line };
+enum class Kind {
+  allreduce,
+  small,
+  medium,
+  large,
+  without_team,
+  local,
+  maxloc,
+  tile_pull,
+  tile_push,
+  tile_reduce,
+  tile_line
+};
 
 using Two = std::array<std::int64_t, 2>;
 

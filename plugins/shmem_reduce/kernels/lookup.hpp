@@ -58,6 +58,7 @@ struct Kernels {
   support::Kernel<CallArgs> any;
   support::Kernel<SmallArgs> small;
   support::Kernel<SmallArgs> medium;
+  support::Kernel<CallArgs> large;
   int arithmetic = 0;
   team::ElementFacts element;
   bool has_multicast = false;  ///< A multimem instruction does this pair.

@@ -36,7 +36,7 @@ struct ReduceSlices {
 
 #ifdef __CUDACC__
 /// A team call touches no memory before it syncs its group. So with this group, the checks and the address arithmetic
-/// overlap with the previous kernel. Its grids are always narrow.
+/// overlap with the previous kernel.
 struct OverlappingBlock : kernels::GpuBlock {
   COLLRUN_DEVICE void sync() const {
     kernels::wait_for_previous_kernel();
@@ -67,6 +67,18 @@ struct FlaggedSlices {
   }
 };
 
+template <class Arithmetic>
+struct TwoShotSlices {
+  using Args = CallArgs;
+  static constexpr bool awaits_previous = true;
+
+  static COLLRUN_DEVICE bool run(const kernels::Group auto& block, const Args& args) {
+    const Message mine = slice_for(args.message, block.block());
+    return team::allreduce_large(OverlappingBlock{}, args.teams[block.block()], Arithmetic{args.message.arithmetic},
+                                 mine.destination, mine.source, mine.count) == team::Status::ok;
+  }
+};
+
 /// An unsigned T also serves the signed type of its width.
 template <class T>
 constexpr auto operators_of() {
@@ -85,9 +97,10 @@ team::Arithmetic<Ops...> arithmetic_of(std::tuple<Ops...> operators);
 template <class... Types>
 Kernels reducing_kernels(const support::Reduction& reduction) {
   using Arithmetic = decltype(arithmetic_of(std::tuple_cat(operators_of<Types>()...)));
-  return choose(Arithmetic{}, reduction,
-                {support::kernel_of<ReduceSlices<Arithmetic>>(), support::kernel_of<FlaggedSlices<Arithmetic, false>>(),
-                 support::kernel_of<FlaggedSlices<Arithmetic, true>>()});
+  return choose(
+      Arithmetic{}, reduction,
+      {support::kernel_of<ReduceSlices<Arithmetic>>(), support::kernel_of<FlaggedSlices<Arithmetic, false>>(),
+       support::kernel_of<FlaggedSlices<Arithmetic, true>>(), support::kernel_of<TwoShotSlices<Arithmetic>>()});
 }
 
 }  // namespace COLLRUN_TARGET

@@ -54,6 +54,10 @@ SlicedKernel two_shot_scalar_kernel(OnCuda, const Reduction& reduction);
 SlicedKernel two_shot_vector_kernel(OnCpu, const Reduction& reduction);
 SlicedKernel two_shot_vector_kernel(OnCuda, const Reduction& reduction);
 
+/// Only for the sums that with_tuned_operator knows at 2 and 4 ranks. At 8 it takes too many registers to gain.
+SlicedKernel two_shot_short_kernel(OnCpu, const Reduction& reduction);
+SlicedKernel two_shot_short_kernel(OnCuda, const Reduction& reduction);
+
 SlicedKernel multimem_scalar_kernel(OnCpu, const Reduction& reduction, Multicast multicast);
 SlicedKernel multimem_scalar_kernel(OnCuda, const Reduction& reduction, Multicast multicast);
 

@@ -7,7 +7,9 @@ namespace collrun::support {
 
 PullKernel pull_then_push_kernel(ThisDevice /*device*/, const Reduction& reduction) {
   return with_tuned_operator<PullKernel>(reduction, []<class Op, int ranks>(Tag<Op>, KnownRanks<ranks>) {
-    return kernel_of<kernels::PullThenPush<Op, ranks>>();
+    PullKernel kernel = kernel_of<kernels::PullThenPush<Op, ranks>>();
+    kernel.needs_many_registers = ranks == 0;
+    return kernel;
   });
 }
 

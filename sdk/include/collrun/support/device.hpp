@@ -66,7 +66,8 @@ template <class Args>
 struct Kernel {
   bool (*on_cpu)(const Args&, const kernels::Bypass&) = nullptr;
   const void* on_cuda = nullptr;
-  bool needs_few_threads = false;  ///< saturating_threads on each SM are enough for this kernel.
+  bool needs_few_threads = false;     ///< saturating_threads on each SM are enough for this kernel.
+  bool needs_many_registers = false;  ///< Over 80, so that an SM holds only two narrow blocks.
 
   explicit operator bool() const { return on_cpu != nullptr || on_cuda != nullptr; }
 };

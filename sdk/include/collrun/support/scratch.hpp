@@ -64,8 +64,7 @@ inline const collrun_allocation& ScratchLayout::allocate(const Setup& setup) con
   const collrun_allocation& scratch = setup.host.allocate_scratch(bytes_);
   if (settings_.first_epoch != 0) {
     const std::size_t state_bytes = settings_.blocks * sizeof(kernels::BlockState);
-    const std::vector<kernels::Word> words(state_bytes / sizeof(kernels::Word),
-                                           kernels::make_word(settings_.first_epoch));
+    const std::vector<kernels::Word> words(state_bytes / sizeof(kernels::Word), kernels::Word{settings_.first_epoch});
     Queue(settings_.device, setup.team, setup.stream).upload(scratch.local, words.data(), state_bytes);
     setup.host.barrier();
   }

@@ -87,14 +87,15 @@ struct Settings {
     return {grid_blocks, std::min(width * saturating_threads, wide_threads)};
   }
 
-  /// For a kernel whose time is that of a few trips to memory: a lane for each `lane_bytes`, as far as narrow blocks
-  /// go.
-  [[nodiscard]] Grid low_latency_grid(std::uint64_t work, std::uint64_t lane_bytes) const {
+  /// For a kernel whose time is that of a few trips to memory: a lane for each `lane_bytes`, as far as blocks go that
+  /// leave room for the next call's.
+  [[nodiscard]] Grid low_latency_grid(std::uint64_t work, std::uint64_t lane_bytes,
+                                      bool needs_many_registers = false) const {
     if (device == Device::cpu) return {};
     const std::uint64_t lanes = std::max<std::uint64_t>((work + lane_bytes - 1) / lane_bytes, 1);
+    const int most = needs_many_registers && shares_device ? saturating_threads : narrow_threads;
     const std::uint64_t each =
-        threads != 0 ? threads
-                     : std::clamp<std::uint64_t>(kernels::slice_length(lanes, blocks, 32), 64, narrow_threads);
+        threads != 0 ? threads : std::clamp<std::uint64_t>(kernels::slice_length(lanes, blocks, 32), 64, most);
     return {static_cast<int>(std::min<std::uint64_t>((lanes + each - 1) / each, blocks)), static_cast<int>(each)};
   }
 

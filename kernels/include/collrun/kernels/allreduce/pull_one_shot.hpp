@@ -37,56 +37,91 @@ struct PullOneShot {
  private:
   using Value = typename Op::Value;
   static constexpr int batch = known_ranks != 0 ? known_ranks : 8;
-  /// The 16-byte units that a GPU lane takes in a round.
-  static constexpr int depth = known_ranks == 2 ? 4 : known_ranks == 4 ? 2 : 1;
+  /// The packs of each rank that a GPU lane loads at once, and those that it folds in a round.
+  static constexpr int depth = 8 / batch;
+  static constexpr int held = depth == 1 ? 2 : depth;
 
+  /// A call of a few microseconds pays for every instruction, so aligned packs of known ranks have a loop of their own.
   static COLLRUN_DEVICE bool in_packs(const Group auto& group, auto& barrier, const Op& op, const PeerPointers& send,
                                       const Args& args) {
     const std::uint32_t stride = materialised(whole_grid(group).count * 16);
     const std::uint32_t lane_bytes = materialised(static_cast<std::uint32_t>(group.lane()) * 16);
+    const std::uint32_t block_start = materialised(whole_grid(group).index * 16 - lane_bytes);
     const std::uint64_t whole_loads = materialised(whole_pack_bytes(send[0], args.bytes));
     const std::uint64_t whole_stores = materialised(whole_pack_bytes(args.receive, args.bytes));
-    std::uint64_t round = materialised(std::uint64_t{whole_grid(group).index} * 16 - lane_bytes);
-    const auto bytes_at = [&](std::uint64_t at) {
-      return static_cast<std::uint32_t>(smaller<std::uint64_t>(args.bytes - at, 16));
+    const std::uint64_t aligned_end = materialised(known_ranks != 0 ? smaller(whole_loads, whole_stores) : 0);
+    if (!barrier.enter_and_admit(1)) return false;
+
+    bool has_left = false;
+    const auto may_store = [&](const auto& results) {
+      has_left = args.in_place;
+      return !args.in_place || barrier.leave(depends_on(results));
     };
-    if (!barrier.enter()) return false;
-
-    COLLRUN_NO_UNROLL
-    do {
-      const std::uint64_t offset = round + lane_bytes;
-      Pack<16> results[depth]{};
-      const int whole = offset < whole_loads ? items_within<depth>(whole_loads - offset, stride) : 0;
-      const int live = offset < args.bytes ? items_within<depth>(args.bytes - offset, stride) : 0;
-      if (whole > 0) fold_batch<batch>(op, send, send.size(), offset, stride, whole, results);
+    if constexpr (known_ranks != 0) {
       COLLRUN_NO_UNROLL
-      for (int unit = whole; unit < live; ++unit) {
-        const std::uint64_t at = offset + static_cast<std::uint32_t>(unit * stride);
-        const Pack<16> result = fold_unit_by_element(op, send, at, bytes_at(at));
+      for (std::uint64_t round = block_start; round < aligned_end; round += std::uint64_t{held} * stride) {
+        const std::uint64_t offset = round + lane_bytes;
+        const int live = offset < aligned_end ? items_within<held>(aligned_end - offset, stride) : 0;
+        Pack<16> results[held]{};
+        fold_live_packs(op, send, offset, stride, live, results);
+        if (!may_store(results)) return false;
         COLLRUN_UNROLL
-        for (int d = 0; d < depth; ++d) results[d] = d == unit ? result : results[d];
-      }
-
-      if (args.in_place && !barrier.leave(depends_on(results))) return false;
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        const std::uint64_t at = offset + static_cast<std::uint32_t>(d * stride);
-        if (at < whole_stores) [[likely]] {
-          store(args.receive + at, results[d]);
-        } else if (d < live) {
-          store_pieces<Value>(args.receive + at, results[d], bytes_at(at));
+        for (int d = 0; d < held; ++d) {
+          if (d < live) store(args.receive + offset + static_cast<std::uint32_t>(d * stride), results[d]);
         }
       }
-      round += std::uint64_t{depth} * stride;
-    } while (round < args.bytes);
-    return args.in_place || barrier.leave(false);
+    }
+    COLLRUN_NO_UNROLL
+    for (std::uint64_t round = aligned_end + block_start; round < args.bytes; round += stride) {
+      const std::uint64_t at = round + lane_bytes;
+      const auto bytes = static_cast<std::uint32_t>(at < args.bytes ? smaller<std::uint64_t>(args.bytes - at, 16) : 0);
+      Pack<16> result[1]{};
+      if (at < whole_loads) {
+        fold_batch<batch>(op, send, send.size(), at, 0, 1, result);
+      } else if (bytes != 0) {
+        result[0] = fold_unit_by_element(op, send, at, bytes);
+      }
+      if (!may_store(result)) return false;
+      if (at < whole_stores) {
+        store(args.receive + at, result[0]);
+      } else if (bytes != 0) {
+        store_pieces<Value>(args.receive + at, result[0], bytes);
+      }
+    }
+    return has_left || barrier.leave(false);
+  }
+
+  /// Unlike fold_batch, it spends no arithmetic on the packs past `live`.
+  static COLLRUN_DEVICE void fold_live_packs(const Op& op, const PeerPointers& send, std::uint64_t offset,
+                                             std::uint32_t stride, int live, Pack<16> (&results)[held]) {
+    COLLRUN_UNROLL
+    for (int first = 0; first < held; first += depth) {
+      if (first >= live) return;
+      Pack<16> packs[depth][batch];
+      COLLRUN_UNROLL
+      for (int i = 0; i < depth * batch; ++i) {
+        const int d = first + i / batch;
+        packs[i / batch][i % batch] =
+            load_pack_if(d == first || d < live, send[i % batch] + (offset + static_cast<std::uint32_t>(d * stride)));
+      }
+      COLLRUN_UNROLL
+      for (int d = 0; d < depth; ++d) {
+        if (first + d >= live) return;
+        PackFold<Op, 16> fold;
+        fold.start(op);
+        COLLRUN_UNROLL
+        for (int rank = 0; rank < batch; ++rank) fold.add(step_of(op, rank), packs[d][rank]);
+        results[first + d] = fold.finish(op);
+      }
+    }
   }
 
   /// Nearly always false. A barrier does not wait for a load that is still on its way, but a vote on its value does.
-  static COLLRUN_DEVICE bool depends_on(const Pack<16> (&results)[depth]) {
+  template <int count>
+  static COLLRUN_DEVICE bool depends_on(const Pack<16> (&results)[count]) {
     std::uint32_t mixed = 0;
     COLLRUN_UNROLL
-    for (int i = 0; i < 4 * depth; ++i) mixed ^= results[i / 4].words[i % 4];
+    for (int i = 0; i < 4 * count; ++i) mixed ^= results[i / 4].words[i % 4];
     return mixed == SentinelCode::rare_key;
   }
 

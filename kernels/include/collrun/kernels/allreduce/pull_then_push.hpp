@@ -22,6 +22,18 @@ struct PullThenPush {
 
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
+    if constexpr (known_ranks != 0 && MemoryOf<G>::uses_packs) {
+      if (args.bytes == known_ranks * args.slice_bytes &&
+          (low_bits(args.send.of[0]) | low_bits(args.receive)) % 16 == 0)
+        return run_on<true>(group, args);
+    }
+    return run_on<false>(group, args);
+  }
+
+ private:
+  /// `is_even` if all slices are full and aligned, which saves most of the instructions.
+  template <bool is_even, Group G>
+  static COLLRUN_DEVICE bool run_on(const G& group, const Args& args) {
     constexpr int batch = known_ranks != 0 ? known_ranks : MemoryOf<G>::uses_packs ? 8 : 1;
     const Peers& peers = args.peers;
     const int ranks = known_ranks != 0 ? known_ranks : peers.ranks;
@@ -36,53 +48,57 @@ struct PullThenPush {
     const std::uint32_t my_end = materialised(smaller(my_begin + args.slice_bytes, bytes));
     const auto whole_loads = materialised(static_cast<std::uint32_t>(whole_pack_bytes(send[0], bytes)));
     const Part<std::byte, Bits<typename Op::Value>, 16> output{args.receive, bytes};
+    const auto store_unit = [&](std::uint32_t at, const Pack<16>& unit) {
+      is_even ? store(args.receive + at, unit) : output.store_unit(at, unit);
+    };
     note_span(group, whole_grid(group), Access::load, shifted(send, my_begin), my_end - my_begin);
     auto barrier = block_barrier(group, peers);
-    if (!barrier.enter_only()) return false;
+    if (!barrier.enter_and_admit(0)) return false;
 
     COLLRUN_NO_UNROLL
     for (std::uint32_t at = my_begin + first_unit; at < my_end; at += stride) {
       Pack<16> result[1];
-      if (at < whole_loads) [[likely]] {
+      if (is_even || at < whole_loads) [[likely]] {
         fold_batch<batch>(op, send, ranks, at, 0, 1, result);
       } else {
         result[0] = fold_unit_by_element(op, send, at, smaller(bytes - at, 16U));
       }
       COLLRUN_NO_UNROLL
       for (int first = 0; first < ranks; first += batch) {
-        COLLRUN_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          const int rank = first + i;
-          if (rank < ranks && rank != peers.rank)
-            wire.send(group, peers.scratch.of[rank], args.area_offset + at, result[0]);
-        }
+        const auto me = static_cast<std::uint32_t>(peers.rank - first);
+        wire.send_to_each<batch>(
+            group, [&](int i) { return peers.scratch.of[first + i]; },
+            batch_mask<batch>(first, ranks) & ~(me < batch ? 1U << me : 0U), args.area_offset + at, result[0]);
       }
-      output.store_unit(at, result[0]);
+      store_unit(at, result[0]);
     }
 
-    const auto awaited_from = [&](int owner, std::uint32_t in_slice) {
+    // The other owners count from the rank after me.
+    constexpr int others = known_ranks != 0 ? known_ranks - 1 : batch;
+    std::byte* const area = peers.own_scratch + args.area_offset;
+    const auto awaited_from = [&](int other, std::uint32_t in_slice) {
+      const int owner = peers.rank + 1 + other - (peers.rank + 1 + other < ranks ? 0 : ranks);
       const std::uint32_t at = owner * args.slice_bytes + in_slice;
-      return Awaited{reinterpret_cast<WordPair*>(peers.own_scratch + (args.area_offset + at)), owner,
-                     owner < ranks && owner != peers.rank && at < bytes};
+      return Awaited{reinterpret_cast<WordPair*>(area + at), owner, is_even || (other < ranks - 1 && at < bytes)};
     };
     bool alive = true;
-    if (waits_for_last_unit(peers.watch) && first_unit + stride < args.slice_bytes) {
-      const std::uint32_t last = first_unit + (args.slice_bytes - 1 - first_unit) / stride * stride;
-      for (int owner = 0; owner < ranks && alive; ++owner) {
-        alive = !awaited_from(owner, last).wanted || wire.await(group, peers.watch, awaited_from(owner, last));
+    if (waits_for_last_unit(peers.watch)) {
+      for (int other = 0; other < ranks - 1 && alive && first_unit < args.slice_bytes; ++other) {
+        const Awaited last = awaited_from(other, last_unit(first_unit, stride, args.slice_bytes));
+        alive = !last.wanted || wire.await(group, peers.watch, last);
       }
     }
     COLLRUN_NO_UNROLL
     for (std::uint32_t in_slice = first_unit; in_slice < args.slice_bytes && alive; in_slice += stride) {
       COLLRUN_NO_UNROLL
-      for (int first = 0; first < ranks && alive; first += batch) {
+      for (int first = 0; first < ranks - 1 && alive; first += others) {
         const auto awaited = [&](int i) { return awaited_from(first + i, in_slice); };
-        Pack<16> units[batch];
+        Pack<16> units[others];
         alive = wire.receive(group, peers, awaited, 0, units);
         COLLRUN_UNROLL
-        for (int i = 0; i < batch; ++i) {
+        for (int i = 0; i < others; ++i) {
           if (!awaited(i).wanted) continue;
-          output.store_unit((first + i) * args.slice_bytes + in_slice, units[i]);
+          store_unit(awaited(i).peer * args.slice_bytes + in_slice, units[i]);
           wire.clear(awaited(i).pair);
         }
       }

@@ -37,16 +37,17 @@ struct ScalarLoop {
   }
 };
 
-/// 16-byte packs with a scalar head and tail. `known_ranks` is the number of ranks, or 0 for any.
-template <int known_ranks = 0>
+/// 16-byte packs with a scalar head and tail. `known_ranks` is the number of ranks, or 0 for any. A GPU lane keeps
+/// `loads` packs in flight. 16 fill memory; 8 leave the registers for twice the lanes, which ends a short call sooner.
+template <int known_ranks = 0, int loads = 16>
 struct VectorLoop {
   template <Group G>
-  static constexpr bool can_be_dynamic = MemoryOf<G>::uses_packs;
+  static constexpr bool can_be_dynamic = MemoryOf<G>::uses_packs&& loads == 16;
 
   static COLLRUN_DEVICE void fold(const Group auto& group, const Operator auto& op, const PointerSet auto& sources,
                                   const PointerSet auto& destinations, std::uint64_t count, const Schedule& schedule,
                                   const auto& ready) {
-    fold_span<known_ranks>(group, whole_grid(group), op, sources, destinations, count, schedule, ready);
+    fold_span<known_ranks, loads>(group, whole_grid(group), op, sources, destinations, count, schedule, ready);
   }
 };
 

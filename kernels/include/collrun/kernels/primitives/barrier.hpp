@@ -60,23 +60,33 @@ class PeerBarrier {
       await_previous(group_);
       return sync();
     }
-    const std::uint32_t guess = knows_epoch_ ? epoch_ : number_of(load_word<false>(&own_->epoch));
+    const bool has_peer = first_.distance < states_.size();
+    const std::uint32_t guess = knows_epoch_ || !has_peer ? epoch_ : number_of(load_word<false>(&own_->epoch));
     const auto signal = [this](std::uint32_t number) {
       for_my_peers([&](const Link& link) { send_boundary_signal(group_, link.outgoing, number); });
     };
     await_previous(group_);
     signal(guess + 1);
     epoch_ = epoch() + 1;
-    if (epoch_ != guess + 1) [[unlikely]] {
-      signal(epoch_);
+    bool arrived = true;
+    if (has_peer) {
+      // The first poll does not wait for the epoch either.
+      const Word seen = load_word<MemoryOf<G>::acquires>(first_.incoming);
+      if (epoch_ != guess + 1) [[unlikely]] {
+        signal(epoch_);
+      }
+      const bool has_one_peer = first_.distance + group_.lanes() >= states_.size();
+      arrived = (has_one_peer && is_at_least(number_of(seen), epoch_)) || await_my_peers<false>();
     }
-    return wait<false>();
+    return group_.sync_and(arrived);
   }
 
-  /// enter(), for a kernel that makes no other call here: its own protocol shows when the peers are done.
-  [[nodiscard]] COLLRUN_DEVICE bool enter_only() {
+  /// enter(), for a short kernel, whose successor is admitted at once. At least `later_barriers` will follow, and the
+  /// epoch counts them now, so that the successor's guess is right. With none, the kernel's own protocol must show when
+  /// the peers are done.
+  [[nodiscard]] COLLRUN_DEVICE bool enter_and_admit(std::uint32_t later_barriers) {
     const bool entered = enter();
-    if (first_.distance == 1) store_word(&own_->epoch, make_word(epoch_));
+    if (first_.distance == 1) store_word(&own_->epoch, make_word(epoch_ + later_barriers));
     admit_next(group_);
     return entered;
   }
@@ -153,13 +163,19 @@ class PeerBarrier {
   }
 
   template <bool is_exit>
-  COLLRUN_DEVICE bool wait() const {
+  COLLRUN_DEVICE bool await_my_peers() const {
     bool arrived = true;
     for_my_peers([&](const Link& link) {
       Word* const word = word_for(link.incoming, epoch_);
       arrived = arrived && (is_exit ? wait_for_exit_signal(group_, watch_, word, epoch_, link.peer)
                                     : wait_for_signal(group_, watch_, word, epoch_, link.peer));
     });
+    return arrived;
+  }
+
+  template <bool is_exit>
+  COLLRUN_DEVICE bool wait() const {
+    const bool arrived = await_my_peers<is_exit>();
 #ifndef __CUDACC__
     if (alternates()) for_my_peers([this](const Link& link) { claim_lines(word_for(link.outgoing, epoch_ + 1), 1); });
 #endif

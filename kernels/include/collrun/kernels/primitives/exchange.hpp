@@ -25,6 +25,17 @@ inline namespace COLLRUN_TARGET {
 /// so it should first wait for the last.
 COLLRUN_DEVICE bool waits_for_last_unit(const Watch& watch) { return !on_gpu && watch.spins <= spins_for(2, 1); }
 
+/// Of a lane that takes the units at `first`, `first + stride` and so on, below `bytes`. `first` if it has none.
+COLLRUN_DEVICE std::uint32_t last_unit(std::uint32_t first, std::uint32_t stride, std::uint32_t bytes) {
+  return first < bytes ? first + (bytes - 1 - first) / stride * stride : first;
+}
+
+/// A bit for each rank of the batch that starts at `first`.
+template <int batch>
+COLLRUN_DEVICE std::uint32_t batch_mask(int first, int ranks) {
+  return (1U << smaller(batch, ranks - first)) - 1;
+}
+
 /// `known_ranks` is the number of ranks, or 0 if that is known only at run time. A slot has a pair for each unit of
 /// block_bytes, and each `round` of the call takes a slot for every sender. Constructing it touches no memory.
 template <class Wire, Group G, int known_ranks = 0>
@@ -59,9 +70,15 @@ class Exchange {
     const std::uint32_t now = epoch();
     const std::uint32_t place = offset(now, round, peers_.rank, at);
     for_batches([&](int first) {
-      COLLRUN_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (first + i < ranks()) send_to(first + i, place, unit, now);
+      if constexpr (Wire::has_epoch_in_slots) {
+        COLLRUN_UNROLL
+        for (int i = 0; i < batch; ++i) {
+          if (first + i < ranks()) send_to(first + i, place, unit, now);
+        }
+      } else {
+        wire_.template send_to_each<batch>(
+            group_, [&](int i) { return peers_.scratch.of[first + i]; }, batch_mask<batch>(first, ranks()), place,
+            unit);
       }
     });
   }
@@ -248,9 +265,8 @@ class Exchange {
   COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
     if (!waits_for_last_unit(peers_.watch)) return;
     for (int rank = 0; rank < ranks() && alive_; ++rank) {
-      const std::uint32_t bytes = bytes_from(rank);
-      if (first_unit_ + unit_stride_ >= bytes) continue;
-      const std::uint32_t last = first_unit_ + (bytes - 1 - first_unit_) / unit_stride_ * unit_stride_;
+      const std::uint32_t last = last_unit(first_unit_, unit_stride_, bytes_from(rank));
+      if (last == first_unit_) continue;
       alive_ = Wire::await(group_, peers_.watch, {pair_at(epoch(), round, rank, last), rank}, epoch());
     }
   }

@@ -41,13 +41,30 @@ struct SentinelWire {
 
   COLLRUN_DEVICE void send(const Group auto& group, std::byte* scratch, std::uint32_t place, const Unit& unit,
                            std::uint32_t /*epoch*/ = 0) const {
+    send_to_each<1>(
+        group, [scratch](int /*i*/) { return scratch; }, 1, place, unit);
+  }
+
+  /// Sends to scratch_of(i) for each i whose bit is in `receivers`.
+  template <int batch>
+  COLLRUN_DEVICE void send_to_each(const Group auto& group, const auto& scratch_of, std::uint32_t receivers,
+                                   std::uint32_t place, const Unit& unit) const {
     const std::uint32_t low = unit.words[0] ^ code.key;
     const std::uint32_t high = unit.words[2] ^ code.key;
-    post_pair<true>(group, reinterpret_cast<WordPair*>(scratch + place), make_word(low == 0 ? 1 : low, unit.words[1]),
-                    make_word(high == 0 ? 1 : high, unit.words[3]));
-    if (smaller(low, high) <= 1) [[unlikely]] {
-      memory_of(group).note(Access::store, escape_of(scratch, place), sizeof(Word));
-      post_word<!on_gpu>(escape_of(scratch, place), make_word(4U | (low == 0 ? 1U : 0U) | (high == 0 ? 2U : 0U)));
+    COLLRUN_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      if ((receivers >> i & 1) == 0) continue;
+      post_pair<true>(group, reinterpret_cast<WordPair*>(scratch_of(i) + place),
+                      make_word(low == 0 ? 1 : low, unit.words[1]), make_word(high == 0 ? 1 : high, unit.words[3]));
+    }
+    if (smaller(low, high) > 1) [[likely]]
+      return;
+    COLLRUN_NO_UNROLL
+    for (int i = 0; i < batch; ++i) {
+      if ((receivers >> i & 1) == 0) continue;
+      Word* const escape = escape_of(scratch_of(i), place);
+      memory_of(group).note(Access::store, escape, sizeof(Word));
+      post_word<!on_gpu>(escape, make_word(4U | (low == 0 ? 1U : 0U) | (high == 0 ? 2U : 0U)));
     }
   }
 

@@ -91,12 +91,17 @@ COLLRUN_DEVICE bool wait_until(const Group auto& group, const Watch& watch, Word
   return true;
 }
 
+/// For numbers that wrap, and lie less than 2^31 apart.
+COLLRUN_DEVICE bool is_at_least(std::uint32_t number, std::uint32_t wanted) {
+  return static_cast<std::int32_t>(number - wanted) >= 0;
+}
+
 /// Until the number is `wanted` or, unless `exact`, past it.
 template <bool acquire, bool exact>
 COLLRUN_DEVICE bool wait_for_word(const Group auto& group, const Watch& watch, Word* address, std::uint32_t wanted,
                                   int peer, Word& word) {
   return wait_until<acquire>(group, watch, address, wanted, peer, word, [wanted](std::uint32_t number) {
-    return exact ? number == wanted : static_cast<std::int32_t>(number - wanted) >= 0;
+    return exact ? number == wanted : is_at_least(number, wanted);
   });
 }
 

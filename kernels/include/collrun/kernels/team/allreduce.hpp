@@ -71,6 +71,25 @@ COLLRUN_DEVICE Result<Algorithm> allreduce(const Group auto& group, const Team& 
   return allreduce(group, team, Arithmetic<OperatorFor<op, T>>{}, destination, source, count);
 }
 
+/// allreduce_large, for a type and an op that are chosen at run time.
+template <Operator... Ops>
+[[nodiscard]] COLLRUN_DEVICE Status allreduce_large(const Group auto& group, const Team& team,
+                                                    Arithmetic<Ops...> arithmetic, void* destination,
+                                                    const void* source, std::uint64_t count) {
+  if (const Status status = detail::check_caller(group, team); status != Status::ok || count == 0) return status;
+  detail::Buffers buffers{static_cast<std::byte*>(destination), static_cast<const std::byte*>(source), count,
+                          arithmetic.facts()};
+  const Status status = detail::check_symmetric(team, buffers, buffers.element.bytes);
+  return status != Status::ok ? status : completed(detail::twoshot_inline(group, team, arithmetic, buffers));
+}
+
+/// As allreduce, but always by the two-shot through peer pointers. It brings no other algorithm into the kernel.
+template <Reduce op, class T>
+[[nodiscard]] COLLRUN_DEVICE Status allreduce_large(const Group auto& group, const Team& team, T* destination,
+                                                    const std::type_identity_t<T>* source, std::uint64_t count) {
+  return allreduce_large(group, team, Arithmetic<OperatorFor<op, T>>{}, destination, source, count);
+}
+
 /// allreduce_medium, for a type and an op that are chosen at run time.
 template <Operator... Ops>
 [[nodiscard]] COLLRUN_DEVICE Status allreduce_medium(const Group auto& group, const Team& team,
@@ -79,9 +98,8 @@ template <Operator... Ops>
   if (const Status status = detail::check_caller(group, team); status != Status::ok || count == 0) return status;
   const Request request{arithmetic.facts(), smaller(count, detail::too_many_bytes / 64)};
   if (obstacle_to(Algorithm::flagged_twoshot, *team.layout, request) != Obstacle::none) return Status::not_small;
-  if (const Status status = detail::check_pointers(destination, source, request.element.bytes); status != Status::ok)
-    return status;
-  if (detail::overlap_in_part(destination, source, request.bytes())) return Status::overlap;
+  const Status status = detail::check_local(destination, source, request.bytes(), request.element.bytes);
+  if (status != Status::ok) return status;
   return completed(detail::twoshot_flagged(group, team, arithmetic, static_cast<std::byte*>(destination),
                                            static_cast<const std::byte*>(source),
                                            static_cast<std::uint32_t>(request.bytes())));
@@ -103,8 +121,7 @@ template <Operator... Ops>
   const std::uint32_t size = arithmetic.facts().bytes;
   const std::uint64_t bytes = detail::bytes_of(count, size);
   if (bytes > team.layout->settings.flagged_limit) return Status::not_small;
-  if (const Status status = detail::check_pointers(destination, source, size); status != Status::ok) return status;
-  if (detail::overlap_in_part(destination, source, bytes)) return Status::overlap;
+  if (const Status status = detail::check_local(destination, source, bytes, size); status != Status::ok) return status;
   return completed(detail::gather_flagged(group, team, detail::Level::whole, arithmetic,
                                           static_cast<std::byte*>(destination), static_cast<const std::byte*>(source),
                                           static_cast<std::uint32_t>(bytes)));

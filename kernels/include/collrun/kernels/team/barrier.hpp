@@ -48,8 +48,7 @@ COLLRUN_DEVICE Channel channel_of(const Team& team, Level level = Level::whole) 
 }
 
 /// False, on all lanes, after an abort.
-template <Group G>
-[[nodiscard]] COLLRUN_OUT_OF_LINE bool meet(G group, Channel channel) {
+[[nodiscard]] COLLRUN_DEVICE bool meet_inline(const Group auto& group, const Channel& channel) {
   ChannelHeader& header = channel.header();
   group.sync();
   const int size = channel.size();
@@ -76,6 +75,11 @@ template <Group G>
   }
   if (group.lane() == 0) header.barriers = number;
   return true;
+}
+
+template <Group G>
+[[nodiscard]] COLLRUN_OUT_OF_LINE bool meet(G group, Channel channel) {
+  return meet_inline(group, channel);
 }
 
 /// Orders a lane's accesses through a multicast address against those to the same bytes through a rank's own.

@@ -20,6 +20,7 @@ COLLRUN_DEVICE std::uint64_t bytes_of(std::uint64_t count, std::uint32_t element
 struct Symmetric {
   const Region* region = nullptr;
   std::uint64_t offset = 0;
+  int region_index = 0;
 
   COLLRUN_DEVICE Places on_members(const Team& team) const { return {region->peers, team.layout->members, offset}; }
 
@@ -37,7 +38,8 @@ COLLRUN_DEVICE Symmetric locate(const Team& team, const void* address, std::uint
     const Region& region = team.regions[i];
     const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(address) -
                                  reinterpret_cast<std::uintptr_t>(region.peers.of[team.layout->world_rank]);
-    if (found.region == nullptr && offset < region.bytes && bytes <= region.bytes - offset) found = {&region, offset};
+    if (found.region == nullptr && offset < region.bytes && bytes <= region.bytes - offset)
+      found = {&region, offset, i};
   }
   return found;
 }
@@ -56,6 +58,13 @@ COLLRUN_DEVICE bool overlap_in_part(const void* destination, const void* source,
   const std::uint64_t distance =
       reinterpret_cast<std::uintptr_t>(destination) - reinterpret_cast<std::uintptr_t>(source);
   return distance != 0 && smaller(distance, 0 - distance) < bytes;
+}
+
+/// For buffers that only their own rank touches.
+COLLRUN_DEVICE Status check_local(const void* destination, const void* source, std::uint64_t bytes,
+                                  std::uint32_t alignment) {
+  const Status status = check_pointers(destination, source, alignment);
+  return status == Status::ok && overlap_in_part(destination, source, bytes) ? Status::overlap : status;
 }
 
 /// The two buffers of a call that has passed its checks.

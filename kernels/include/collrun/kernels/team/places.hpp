@@ -55,6 +55,23 @@ COLLRUN_OUT_OF_LINE void fold_element(Op op, Places sources, Places destinations
   kernels::fold_element(op, sources, destinations, offset);
 }
 
+/// The second form of Places alone. Where it is inlined, a compiler sees which memory holds its tables.
+struct MemberPlaces {
+  const PeerTable& memory;
+  const Members& members;
+  std::uint64_t offset;
+
+  COLLRUN_DEVICE int size() const { return members.size; }
+  COLLRUN_DEVICE std::byte* operator[](int index) const { return memory.of[members.world_rank[index]] + offset; }
+  COLLRUN_DEVICE Places places() const { return {memory, members, offset}; }
+};
+
+template <Operator Op>
+COLLRUN_DEVICE void fold_element(const Op& op, const MemberPlaces& sources, const MemberPlaces& destinations,
+                                 std::uint64_t offset) {
+  fold_element(op, sources.places(), destinations.places(), offset);
+}
+
 /// The distance between `slots` slots of `bytes` in `room`: a multiple of 16, for the fast fold, if they still fit.
 COLLRUN_DEVICE std::int64_t slot_stride(std::uint64_t bytes, std::uint64_t slots, std::uint64_t room) {
   const std::uint64_t padded = (bytes + 15) / 16 * 16;

@@ -8,7 +8,7 @@
 //   the same reason two-shot gives all members the same bits whatever order the switch adds in, and one-shot does not.
 #pragma once
 
-#include "collrun/kernels/team/barrier.hpp"
+#include "collrun/kernels/team/call.hpp"
 #include "collrun/kernels/team/multicast_views.hpp"
 
 namespace collrun::kernels::team {
@@ -23,6 +23,29 @@ COLLRUN_DEVICE Span twoshot_slice(const Peeled& range, int rank, int size) {
   const auto place = static_cast<std::uint64_t>(rank);
   return {range.head_bytes + 16 * (place * share + smaller(place, spare)),
           16 * (share + (place < spare ? 1 : 0)) + (rank == size - 1 ? range.tail_bytes : 0)};
+}
+
+/// The two-shot of `pull`, inlined. A GPU then reads the team from constant memory, where a
+/// function that is out of line follows pointers through a cache that each barrier empties.
+template <Group G>
+[[nodiscard]] COLLRUN_DEVICE bool twoshot_inline(const G& group, const Team& team, auto arithmetic,
+                                                 const Buffers& buffers) {
+  const Peeled range = peel<16>(buffers.source, buffers.bytes());
+  const Span slice = twoshot_slice(range, team.rank(), team.size());
+  const auto slices_in = [&](const Symmetric& buffer) {
+    return MemberPlaces{team.regions[buffer.region_index].peers, team.layout->members, buffer.offset + slice.first};
+  };
+  const auto call = Call<G>::begin(group, team);
+  if (!meet_inline(group, call.channel)) return false;
+  arithmetic.visit([&]<class Op>(Op op) {
+    fold_span<0, 8>(group, whole_block(group), op, slices_in(buffers.symmetric_source),
+                    slices_in(buffers.symmetric_destination), slice.count / sizeof(typename Op::Value));
+  });
+  if (team.rank() == team.size() - 1 && range.head_bytes != 0) {
+    fold(group, arithmetic, buffers.symmetric_destination.on_members(team), buffers.symmetric_source.on_members(team),
+         range.head_bytes / buffers.element.bytes);
+  }
+  return call.end(meet_inline(group, call.channel));
 }
 
 [[nodiscard]] COLLRUN_DEVICE bool pull(const Group auto& group, const Team& team, Algorithm algorithm, auto arithmetic,

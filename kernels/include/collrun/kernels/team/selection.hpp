@@ -125,9 +125,8 @@ constexpr Algorithm select_algorithm(const TeamLayout& team, const Request& requ
   return legal(Algorithm::recursive) ? Algorithm::recursive : Algorithm::segmented;
 }
 
-/// Whether allreduce would do just what allreduce_small does.
-constexpr bool selects_small(const TeamLayout& team, const Request& request) {
-  const Algorithm algorithm = select_algorithm(team, request);
+/// Whether the selected algorithm does just what allreduce_small does.
+constexpr bool is_small_gather(Algorithm algorithm, const TeamLayout& team, const Request& request) {
   const bool is_flat =
       algorithm == Algorithm::gather || (algorithm == Algorithm::hierarchical_gather && !team.has_two_levels());
   return is_flat && request.bytes() <= team.settings.flagged_limit;

@@ -66,7 +66,7 @@ struct Settings {
   /// gets a sum of its own from the switch, which adds in no fixed order, so the members' bits may differ.
   std::uint64_t oneshot_limit = 0;
   std::uint64_t gather_limit = 2048;   ///< Bytes up to which the gather is picked.
-  std::uint32_t flagged_limit = 2048;  ///< Bytes up to which the gather sends flagged words.
+  std::uint32_t flagged_limit = 4096;  ///< Bytes up to which the gather sends flagged words.
   std::uint32_t first_call = 0;        ///< Where the call counter starts, for tests of its wrap.
   Selection selection = Selection::fastest;
 
