@@ -91,8 +91,8 @@ def powers_of_two(first: int, last: int) -> list[int]:
 
 
 def smallest_size(collective: str, ranks: int) -> int:
-    """Below 16 bytes a pair an alltoallv moves nothing, and below an element a share neither do the others."""
-    return 8 if collective in ("allreduce", "reduce") else (16 if collective == "alltoallv" else 4) * ranks
+    """A pair or a share is rounded down to 16 bytes, so a smaller call moves nothing."""
+    return 8 if collective in ("allreduce", "reduce") else 16 * ranks
 
 
 def calls_of(collective: str, ranks: int, sizes: Iterable[int], graph: bool = True, mode: str = "") -> list[Call]:

@@ -28,14 +28,25 @@ PathsBySize multimem(const Settings& /*settings*/, const Options& /*options*/) {
   return {{multimem_reduce_path<multicast>()}};
 }
 
+/// The one-shot that pulls, for just the sums and rank counts for which it is unrolled.
+Path unrolled_pull_path() {
+  return path_of(pull_one_shot_path().label, Scheme::pull_one_shot, [](auto tag, const Reduction& reduction) {
+    const PullKernel kernel = pull_one_shot_kernel(tag, reduction);
+    return kernel.needs_many_registers ? PullKernel{} : kernel;
+  });
+}
+
 /// `auto` does not use multicast: each rank's link would carry all its input, and the order of addition would be lost.
 PathsBySize automatic(const Settings& settings, const Options& options) {
   const bool on_gpu = settings.device == Device::cuda;
   const GpuLimits limits = gpu_limits(settings.ranks, settings.shares_device);
-  return {
-      {flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? limits.flagged_share : 16)},
-      {pull_one_shot_path(), limit_or(options, pull_oneshot_limit_option.name, on_gpu ? limits.pulled_share : 0), true},
-      {pull_path()}};
+  const auto pulled = [&](std::uint64_t limit) {
+    return limit_or(options, pull_oneshot_limit_option.name, on_gpu ? limit : 0);
+  };
+  return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? limits.flagged_share : 16)},
+          {pull_one_shot_path(), pulled(limits.pulled_share), true},
+          {unrolled_pull_path(), pulled(limits.unrolled_pulled_share), true},
+          {pull_path()}};
 }
 
 Description describe(const char* name, const char* summary, std::vector<collrun_option> options) {

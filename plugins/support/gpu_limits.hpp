@@ -28,8 +28,9 @@ struct GpuLimits {
   HopLimits one_hop;
   AllreduceLimits allreduce;
   std::uint64_t flagged_reduce = 0;
-  std::uint64_t flagged_share = 0;  ///< Of a reduce-scatter, as is the next.
+  std::uint64_t flagged_share = 0;  ///< Of a reduce-scatter, as are the next two.
   std::uint64_t pulled_share = 0;
+  std::uint64_t unrolled_pulled_share = 0;
   std::uint64_t pushed_share = 0;            ///< The least of an allgather that pushes.
   std::uint64_t flagged_pair = 0;            ///< Of an alltoallv, an alltoall or an allgather.
   std::uint64_t flagged_total = UINT64_MAX;  ///< Of all of a rank's pairs.
@@ -99,7 +100,8 @@ constexpr GpuLimits limits_on_shared_gpu(int ranks) {
                         .short_two_shot = 32768 * k / n},
           .flagged_reduce = 256 * k / n,
           .flagged_share = std::max(128 * k / n, 512 * k / (n * n)),
-          .pulled_share = 8192 * k / n,
+          .pulled_share = 2048 * k / n,
+          .unrolled_pulled_share = 8192 * k / n,
           .pushed_share = 16384 * k / n,
           .flagged_pair = 512 * k / n,
           .flagged_total = 256 * k};

@@ -63,7 +63,7 @@ TEST_P(Reductions, a_scalar_on_the_device_is_read_at_each_replay) {
 
 TEST_P(Reductions, multimem_declines_what_the_hardware_cannot_do_and_auto_says_that_it_fell_back) {
   const RunReport report =
-      run_and_read(words("--plugin ar_multimem --algo *_emulated -o sum,max --sizes 1M --min-time 0 --device") +
+      run_and_read(words("--plugin ar_multimem --algo *_emulated -o sum,max --sizes 4M --min-time 0 --device") +
                    Words{GetParam() == RankKind::gpu_threads ? "cuda" : "cpu"});
   ASSERT_EQ(report.finished.status, 0) << report.finished;
   EXPECT_EQ(report.count("/float/sum/"), 3U);

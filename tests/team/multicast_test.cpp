@@ -22,7 +22,7 @@ class MulticastAddress : public ::testing::Test {
     const auto teams = make_teams(plan, make_region(peers_, state_bytes(plan)), {}, region, region);
     const bool source = teams.regions[0].multicast != nullptr;
     const bool destination = teams.regions[1].multicast != nullptr;
-    const Request sum{facts_of<float>(true), 4096, Scope::block, false, source, destination};
+    const Request sum{facts_of<float>(true), 16384, Scope::block, false, source, destination};
     EXPECT_EQ(source, destination);
     EXPECT_EQ(select_algorithm(teams.layout, sum) == Algorithm::multicast_twoshot, source);
     return source;

@@ -23,8 +23,8 @@ TEST(FastestSelection, goes_from_one_hop_to_two_and_then_to_barriers_for_any_typ
       EXPECT_EQ(selected(element, 1028, scope), gather);
       EXPECT_EQ(selected(element, 2048, scope, true), gather);
       EXPECT_EQ(selected(element, 2052, scope), flagged_twoshot);
-      EXPECT_EQ(selected(element, 8192, scope, true), flagged_twoshot);
-      EXPECT_EQ(selected(element, 8196, scope), twoshot);
+      EXPECT_EQ(selected(element, 16384, scope, true), flagged_twoshot);
+      EXPECT_EQ(selected(element, 16388, scope), twoshot);
     }
     EXPECT_EQ(selected(element, 32, Scope::thread), gather);
     EXPECT_EQ(selected(element, 36, Scope::thread), twoshot);
