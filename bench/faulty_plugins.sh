@@ -125,7 +125,7 @@ pass() {
 }
 
 own_plugins=(--plugin ar_multimem --plugin reduce --plugin alltoallv --plugin allgather --plugin reducescatter
-  --plugin shmem_reduce)
+  --plugin shmem_reduce --plugin ar_rmsnorm)
 
 part_sound() {
   local names=(sound_plain sound_picky sound_quantising)

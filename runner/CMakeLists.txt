@@ -45,7 +45,8 @@ collrun_add_layer(analysis/compare USES results)
 collrun_add_layer(analysis/html USES results)
 collrun_add_layer(cli USES modes/run modes/check modes/tune modes/nccl_tests analysis/compare analysis/html
                   LIBRARIES CLI11::CLI11 LEAVE_OUT "/main.cpp$")
-set_source_files_properties(backends/cpu/buffer_checker.cpp backends/cpu/device.cpp
+set_source_files_properties(backends/cpu/buffer_checker.cpp backends/cpu/device.cpp spec/rmsnorm/inputs.cpp
+                            spec/rmsnorm/verifier.cpp
                             PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 set_source_files_properties(cli/flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is slow to compile.
 include(analysis/html/embed.cmake)

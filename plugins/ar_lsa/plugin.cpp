@@ -7,9 +7,6 @@ namespace {
 using namespace collrun;
 using namespace collrun::support;
 
-constexpr collrun_option short_limit_option = integer_option(
-    "short_limit", "the largest size for the two-shot in short batches", "-1", -1, INT64_MAX, "0,2M,4M,16M");
-
 PathsBySize scalar(const Settings& /*settings*/, const Options& /*options*/) {
   return {{path_of("two-shot by element through peer pointers", Scheme::sliced_by_element,
                    [](auto tag, const Reduction& reduction) { return two_shot_scalar_kernel(tag, reduction); })}};
@@ -43,14 +40,6 @@ PathsBySize pull(const Settings& settings, const Options& options) {
           {pull_then_push_path()}};
 }
 
-PathsBySize automatic(const Settings& settings, const Options& options) {
-  PathsBySize paths = low_latency_paths(settings, options);
-  const std::uint64_t short_limit = gpu_limits(settings.ranks, settings.shares_device).allreduce.short_two_shot;
-  paths.push_back({short_two_shot_path(), limit_or(options, short_limit_option.name, short_limit), true});
-  paths.push_back({two_shot_path()});
-  return paths;
-}
-
 template <PathsBySize (*paths_of)(const Settings&, const Options&)>
 void add(Plugin& plugin, const char* name, const char* summary, const std::vector<collrun_option>& options,
          const std::vector<collrun_option>& cpu_options = {}) {
@@ -77,5 +66,5 @@ COLLRUN_PLUGIN(plugin, "ar_lsa", COLLRUN_VERSION) {
             {pull_oneshot_limit_option, threads_option, sentinel_key_option, staging_bytes_option});
   std::vector<collrun_option> options = low_latency_options();
   options.insert(options.end(), {short_limit_option, threads_option, wide_from_option, staging_bytes_option});
-  add<automatic>(plugin, "auto", "the best of these for each size", options, {bypass_from_option});
+  add<peer_pointer_paths>(plugin, "auto", "the best of these for each size", options, {bypass_from_option});
 }

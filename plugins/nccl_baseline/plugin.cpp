@@ -11,10 +11,12 @@
 #include <vector>
 
 #include "collrun/support/abort_word.hpp"
+#include "collrun/support/loading.hpp"
 #include "nccl_baseline/collectives.hpp"
 #include "nccl_baseline/one_sided.hpp"
 #include "nccl_baseline/refusals.hpp"
 #include "support/nccl_calls.hpp"
+#include "support/separate_norm.hpp"
 
 namespace collrun::nccl_baseline {
 namespace {
@@ -114,6 +116,38 @@ class Symmetric : public Baseline {
   }
 };
 
+/// `Allreduce` is one of the two above.
+template <class Allreduce>
+class ThenNorm {
+ public:
+  static Support supports(const Query& query) {
+    if (std::string reason = support::SeparateNorm::why_not(query.shape); !reason.empty()) return Support::no(reason);
+    const Support support = Allreduce::supports(query);
+    return support.supported ? Support::yes("allreduce, then a norm") : support;
+  }
+
+  explicit ThenNorm(const Setup& setup) : allreduce_(setup), norm_(support::Device::cuda, setup.team) {
+    support::load_kernels(setup);
+  }
+
+  void launch(const collrun_call& call) {
+    norm_.launch(call, [this](const collrun_call& sum) { allreduce_.launch(sum); });
+  }
+
+ private:
+  Allreduce allreduce_;
+  support::SeparateNorm norm_;
+};
+
+template <class Algorithm>
+void add_with_norm(Plugin& plugin, Description description) {
+  plugin.add<Algorithm>(description);
+  if (std::string_view(description.collective) != COLLRUN_ALLREDUCE) return;
+  description.collective = COLLRUN_ALLREDUCE_RMSNORM;
+  description.alignment_bytes = 16;
+  plugin.add<ThenNorm<Algorithm>>(description);
+}
+
 void add_algorithms(Plugin& plugin) {
   for (std::size_t row = 0; row < collectives.size(); ++row) {
     // Alltoallv, alltoall and sendrecv have no result in place, but nccl-tests times them so, and NCCL accepts it.
@@ -130,7 +164,7 @@ void add_algorithms(Plugin& plugin) {
     plain.needs = COLLRUN_NEEDS_UNREGISTERED;
     plain.needed_extensions = COLLRUN_EXTENSION_NCCL;
     plain.options = {choice_option("register", "Register the buffers with ncclCommRegister", "off", "off,on")};
-    plugin.add<Default>(plain);
+    add_with_norm<Default>(plugin, plain);
 
     Description symmetric = shared;
     symmetric.name = "symmetric";
@@ -138,7 +172,7 @@ void add_algorithms(Plugin& plugin) {
     symmetric.needed_extensions = COLLRUN_EXTENSION_NCCL "," COLLRUN_EXTENSION_NCCL_WINDOWS;
     symmetric.options = {
         integer_option("rma_contexts", "Above 0, use one-sided calls, on so many contexts", "0", 0, 1024)};
-    plugin.add<Symmetric>(symmetric);
+    add_with_norm<Symmetric>(plugin, symmetric);
   }
 }
 

@@ -4,6 +4,7 @@ add_library(collrun_plugin_support STATIC reduction_algorithm.cpp reduction_push
 target_sources(collrun_plugin_support PRIVATE pairwise_copies.cpp)
 set_source_files_properties(pairwise_copies.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 collrun_kernel_sources(collrun_plugin_support
+  kernels/add_norm.cpp
   kernels/flagged_one_shot.cpp
   kernels/flagged_reduce.cpp
   kernels/flagged_reduce_scatter.cpp

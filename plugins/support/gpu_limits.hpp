@@ -23,10 +23,18 @@ struct AllreduceLimits {
   std::uint64_t short_two_shot = 0;
 };
 
+/// Of the fused norm, whose larger calls take its two-shot.
+struct NormSizes {
+  std::uint64_t one_hop = 0;
+  std::uint64_t pull_then_push = 0;
+  std::uint64_t two_hops = 0;
+};
+
 /// In bytes.
 struct GpuLimits {
   HopLimits one_hop;
   AllreduceLimits allreduce;
+  NormSizes norm;
   std::uint64_t flagged_reduce = 0;
   std::uint64_t flagged_share = 0;  ///< Of a reduce-scatter, as are the next two.
   std::uint64_t pulled_share = 0;
@@ -75,6 +83,8 @@ constexpr GpuLimits limits_over_links(int ranks, bool multicast) {
                                                        sentinel.wins_up_to(last)}),
                         .pull_one_shot = ranks <= 2 ? most_pulled : 0,
                         .sentinel_two_shot = sentinel_twice.wins_up_to(last)},
+          .norm = {.one_hop = std::min(sentinel.wins_up_to(sentinel_twice), sentinel.wins_up_to(last)),
+                   .two_hops = sentinel_twice.wins_up_to(last)},
           .flagged_reduce = flagged.wins_up_to({barriers, 1}),
           .flagged_share = flagged_pair,
           .pulled_share = (2 << 20U) / static_cast<std::uint64_t>(n),
@@ -98,6 +108,7 @@ constexpr GpuLimits limits_on_shared_gpu(int ranks) {
                         .pull_one_shot = n <= 2 ? 2048 * k : 0,
                         .pull_then_push = n == 2 || n == 4 ? 1024 * k : 512 * k,
                         .short_two_shot = 32768 * k / n},
+          .norm = {.one_hop = n <= 4 ? sentinel : 0, .pull_then_push = 2048 * k / n, .two_hops = 2048 * k / n},
           .flagged_reduce = 256 * k / n,
           .flagged_share = std::max(128 * k / n, 512 * k / (n * n)),
           .pulled_share = 2048 * k / n,

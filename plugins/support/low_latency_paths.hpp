@@ -23,6 +23,9 @@ inline constexpr collrun_option pull_limit_option =
 inline constexpr collrun_option oneshot_limit_option =
     limit_option("oneshot_limit", "the largest size for the one-shot with a barrier", "0,1K,4K,16K,64K");
 
+inline constexpr collrun_option short_limit_option = integer_option(
+    "short_limit", "the largest size for the two-shot in short batches", "-1", -1, INT64_MAX, "0,2M,4M,16M");
+
 inline std::vector<collrun_option> low_latency_options() {
   return {block_bytes_option,        ll_oneshot_limit_option, sentinel_oneshot_limit_option,
           pull_oneshot_limit_option, pull_limit_option,       sentinel_limit_option,
@@ -42,6 +45,15 @@ inline PathsBySize low_latency_paths(const Settings& settings, const Options& op
           {sentinel_two_shot_path(), limit_or(options, sentinel_limit_option.name, limits.sentinel_two_shot)},
           {flagged_two_shot_path(), limit_or(options, ll_limit_option.name, 0)},
           {one_shot_path(), limit_or(options, oneshot_limit_option.name, on_gpu ? 0 : kib)}};
+}
+
+/// Those of ar_lsa.auto.
+inline PathsBySize peer_pointer_paths(const Settings& settings, const Options& options) {
+  PathsBySize paths = low_latency_paths(settings, options);
+  const std::uint64_t short_limit = gpu_limits(settings.ranks, settings.shares_device).allreduce.short_two_shot;
+  paths.push_back({short_two_shot_path(), limit_or(options, short_limit_option.name, short_limit), true});
+  paths.push_back({two_shot_path()});
+  return paths;
 }
 
 }  // namespace collrun::support

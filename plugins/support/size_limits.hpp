@@ -16,9 +16,9 @@ constexpr collrun_option limit_option(const char* name, const char* help, const 
   return integer_option(name, help, "-1", -1, max_half_bytes, candidates);
 }
 
-/// The value of a limit_option.
+/// The value of a limit_option, which an algorithm need not have.
 inline std::uint64_t limit_or(const Options& options, const char* name, std::uint64_t automatic) {
-  const std::int64_t value = options.integer(name);
+  const std::int64_t value = options.has(name) ? options.integer(name) : -1;
   return value < 0 ? automatic : value;
 }
 

@@ -37,7 +37,7 @@ Json algorithm_json(const Algorithm& algorithm) {
              {"device", algorithm.device},
              {"summary", algorithm.summary},
              {"needs", bit_names(table.needs, {"peer_pointers", "peer_scratch", "multicast", "unregistered",
-                                               "own_device", "own_process", "only_instance"})},
+                                               "own_device", "own_process", "only_instance", "own_allocator"})},
              {"needed_extensions", algorithm.needed_extensions},
              {"promises", bit_names(table.promises,
                                     {"in_place", "graph_capture", "same_bits_on_all_ranks", "same_bits_in_every_run",
@@ -52,6 +52,41 @@ Json algorithm_json(const Algorithm& algorithm) {
   for (const Option& option : algorithm.options) entry["options"].push_back(option_json(option));
   if (const std::string refusal = why_bound_is_refused(algorithm); !refusal.empty()) entry["refused"] = refusal;
   return entry;
+}
+
+/// Those that its algorithms serve, and those that it declares.
+std::vector<const Declaration*> declarations_of(const LoadedPlugin& plugin) {
+  std::vector<const Declaration*> all;
+  for (const std::shared_ptr<const Declaration>& own : plugin.declarations) all.push_back(own.get());
+  for (const Algorithm& algorithm : plugin.algorithms) {
+    const Collective* const known = find_collective(algorithm.collective);
+    if (known != nullptr && known->declaration != nullptr) add_once(all, known->declaration);
+  }
+  return all;
+}
+
+Json declaration_json(const Declaration& declaration) {
+  Json entry{{"name", declaration.name},
+             {"summary", optional_text(declaration.table.summary)},
+             {"is_own", !declaration.plugin.empty()},
+             {"row_lengths", declaration.row_lengths},
+             {"operands", Json::array()},
+             {"parameters", Json::array()}};
+  for (const Operand& operand : declaration.operands) {
+    entry["operands"].push_back(
+        {{"name", operand.name},
+         {"role", operand.is_output ? "output" : "input"},
+         {"may_alias", operand.may_alias ? declaration.operands[*operand.may_alias].name : ""}});
+  }
+  for (const Option& parameter : declaration.parameters) entry["parameters"].push_back(option_json(parameter));
+  return entry;
+}
+
+std::string option_line(const char* flag, const Option& option) {
+  const std::string choices = option.candidates.empty() ? "" : " (" + join(option.candidates, ", ") + ")";
+  return printable(
+             fmt::format("  {} {}={}{}  {}", flag, option.name, option.default_value.text, choices, option.help)) +
+         "\n";
 }
 
 std::string plugin_text(const LoadedPlugin& plugin) {
@@ -75,12 +110,14 @@ std::string plugin_text(const LoadedPlugin& plugin) {
   }
   std::vector<std::string> option_lines;
   for (const Algorithm& algorithm : plugin.algorithms) {
-    for (const Option& option : algorithm.options) {
-      const std::string choices = option.candidates.empty() ? "" : " (" + join(option.candidates, ", ") + ")";
-      add_once(option_lines, printable(fmt::format("  --set {}={}{}  {}", option.name, option.default_value.text,
-                                                   choices, option.help)) +
-                                 "\n");
-    }
+    for (const Option& option : algorithm.options) add_once(option_lines, option_line("--set", option));
+  }
+  for (const Declaration* declared : declarations_of(plugin)) {
+    option_lines.push_back(
+        printable(fmt::format("  {}{}({}): {}", declared->plugin.empty() ? "" : "its own ", declared->name,
+                              join(names_in(declared->operands), ", "), optional_text(declared->table.summary))) +
+        "\n");
+    for (const Option& parameter : declared->parameters) option_lines.push_back(option_line("--with", parameter));
   }
   return printable(fmt::format("{} {}  {}", plugin.name, plugin.version, plugin.path)) + "\n" + table.text() +
          join(option_lines, "");
@@ -91,11 +128,14 @@ std::string listing_json(const Catalog& catalog) {
   for (const LoadedPlugin& plugin : catalog) {
     Json algorithms = Json::array();
     for (const Algorithm& algorithm : plugin.algorithms) algorithms.push_back(algorithm_json(algorithm));
+    Json collectives = Json::array();
+    for (const Declaration* declared : declarations_of(plugin)) collectives.push_back(declaration_json(*declared));
     plugins.push_back({{"name", plugin.name},
                        {"path", plugin.path},
                        {"version", plugin.version},
                        {"abi", fmt::format("{}.{}", COLLRUN_ABI_MAJOR, plugin.abi_minor)},
-                       {"algorithms", algorithms}});
+                       {"algorithms", algorithms},
+                       {"collectives", collectives}});
   }
   return to_text({{"plugins", plugins}}, 1) + "\n";
 }

@@ -78,7 +78,7 @@ void select_for_perf(PerfOptions& options, Selection& selection) {
   options.per_rank = selection_flags.per_rank;
 
   AlgorithmSelection& algorithms = selection.algorithms;
-  algorithms.collectives = {options.collective};
+  algorithms.collectives = {std::string(options.collective->name)};
   // Two of nccl-tests' flags stand for options, unless --set gives those.
   const bool has_nccl = std::ranges::count(algorithms.plugins, nccl_plugin, plugin_name_of) > 0;
   if (options.registration == 1 && has_nccl) algorithms.set_by_default("register", "on");

@@ -62,12 +62,15 @@ void SelectionFlags::add_algorithm_flags(Flags& flags) {
   } else {
     flags.refuse("--baseline", "only `collrun run` reports speed-ups. To include an algorithm, name it with --algo.");
   }
-  flags.value("--collective", "COLLECTIVE,...", join(names_in(all_collectives()), ", "), [&](const std::string& text) {
-    for (const std::string& name : parse_list(text)) {
-      add_once(algorithms.collectives,
-               all_collectives()[parse_choice(name, "--collective", names_in(all_collectives()))]);
-    }
-  });
+  flags.value("--collective", "COLLECTIVE,...", join(names_in(all_collectives()), ", ") + ", or a plugin's own",
+              [&](const std::string& text) {
+                for (const std::string& name : parse_list(text)) {
+                  const std::vector<std::string> known = names_in(all_collectives());
+                  const bool may_be_declared = is_name(name) && !find_spelling(name, known);
+                  add_once(algorithms.collectives,
+                           may_be_declared ? name : known[parse_choice(name, "--collective", known)]);
+                }
+              });
   flags.value("--set", "[PLUGIN[.ALGORITHM].]KEY=VALUE,...",
               "An option from `collrun list`; repeatable. Each value runs",
               [this](const std::string& text) { add_setting(text); });
@@ -119,6 +122,12 @@ void SelectionFlags::add_size_flags(Flags& flags) {
     for (const std::string& size : parse_list(text)) selection_.calls.sizes.push_back(parse_size(size, "--sizes"));
     drop_repeats(selection_.calls.sizes);
   });
+  flags.value("--tokens", "N,...", "Or so many rows of --hidden elements", [this](const std::string& text) {
+    for (const std::string& count : parse_list(text)) {
+      selection_.calls.tokens.push_back(parse_count(count, "--tokens", INT32_MAX));
+    }
+    drop_repeats(selection_.calls.tokens);
+  });
 }
 
 void SelectionFlags::add_call_flags(Flags& flags) {
@@ -161,6 +170,12 @@ void SelectionFlags::add_values(const Axis& axis, const std::string& text) {
          printable(text), output_flag_);
   }
   std::vector<std::string>& values = selection_.calls.values[axis.key];
+  if (axis.flag.joins_uses) {
+    std::vector<std::string>& uses = uses_[axis.key];
+    axis.values.parse(uses.emplace_back(text), axis.flag.first_name());
+    values = axis.values.parse(join(uses, ","), axis.flag.first_name());
+    return;
+  }
   append(values, axis.values.parse(text, axis.flag.first_name()));
   drop_repeats(values);
   if (axis.flag.takes_one_value && values.size() > 1) refuse_second_value(axis.flag.first_name());
@@ -182,6 +197,12 @@ void SelectionFlags::finish() {
     if (!calls.sizes.empty()) fail(Exit::usage, "--sizes cannot be combined with -b, -e, -f or -i. Use one way.");
     calls.sizes = sweep_sizes(sweep_);
   }
+  if (!calls.tokens.empty() && !calls.sizes.empty()) {
+    fail(Exit::usage, "--tokens cannot be combined with --sizes, -b, -e, -f or -i. Use one way.");
+  }
+  if (!calls.tokens.empty() && calls.chosen("hidden").empty()) {
+    fail(Exit::usage, "--tokens needs the length of a token's row. Add --hidden, as in --hidden 4096.");
+  }
   if (selection_.timing.graph_replays > 0 && subcommand_ != SelectionFor::check) {
     calls.values["launch"] = split(also_on_stream_ ? "graph,stream" : "graph", ',');
   }
@@ -199,9 +220,7 @@ void SelectionFlags::finish() {
   algorithms.tuning = std::make_shared<const Tuning>(read_tuning(*tuning_path_));
   // Where nothing else says what to run, the file does.
   if (!algorithms.plugins.empty() || !algorithms.globs.empty() || !algorithms.collectives.empty()) return;
-  for (const TunedCall& call : algorithms.tuning->calls) {
-    if (const Collective* known = find_collective(call.keys.at("collective"))) add_once(algorithms.collectives, known);
-  }
+  for (const TunedCall& call : algorithms.tuning->calls) add_once(algorithms.collectives, call.keys.at("collective"));
 }
 
 void SelectionFlags::finish_traffic() {
@@ -209,7 +228,7 @@ void SelectionFlags::finish_traffic() {
   const bool has_spread = !calls.chosen("spread").empty();
   if (matrix_path_ && has_spread) fail(Exit::usage, "--matrix and --spread each set the traffic. Use one of them.");
   if (matrix_path_ && selection_.algorithms.collectives.empty())
-    selection_.algorithms.collectives = {find_collective(COLLRUN_ALLTOALLV)};
+    selection_.algorithms.collectives = {COLLRUN_ALLTOALLV};
   const std::string matrix_variable = environment_value("NCCL_TESTS_ALLTOALLV_MATRIX_FILE");
   if (!matrix_path_ && !has_spread && !matrix_variable.empty()) matrix_path_ = matrix_variable;
   if (matrix_scale_ && !matrix_path_) fail(Exit::usage, "--matrix-scale needs a --matrix to scale.");
@@ -222,7 +241,7 @@ void SelectionFlags::finish_traffic() {
   per_rank |= !summary.empty() && summary != "0";
   if (!matrix_path_) return;
   calls.matrix = std::make_shared<const Matrix>(read_matrix(*matrix_path_, calls.matrix_scale));
-  if (!calls.sizes.empty())
+  if (calls.has_sizes())
     print_error("warning: the matrix sets alltoallv's size, so the size flags do not apply to it.");
 }
 

@@ -39,6 +39,7 @@ class SelectionFlags {
   std::string output_flag_;
   SelectionFor subcommand_;
   Sweep sweep_;
+  std::map<std::string, std::vector<std::string>> uses_;  // Of the flags that join them, by their axis.
   bool also_on_stream_ = false;
   std::optional<std::string> tuning_path_;
   std::optional<std::string> matrix_path_;

@@ -37,31 +37,17 @@ void* shifted(void* pointer, std::uint64_t offset) {
 }
 
 /// What the algorithm is told of the call.
-collrun_shape shape_of(const CallSpec& call, const Algorithm& algorithm) {
-  const std::uint64_t element_bytes = call.element_bytes();
-  const bool has_traffic = call.collective->has_traffic;
-  const collrun_scalar_place scalar_place = call.scalar_on_device ? COLLRUN_SCALAR_DEVICE : COLLRUN_SCALAR_HOST;
-  return {.struct_size = sizeof(collrun_shape),
-          .type = call.type,
-          .op = call.op,
-          .element_bytes = element_bytes,
-          .count = has_traffic ? 0 : call.count,
-          .max_pair_count = has_traffic ? call.traffic->largest_pair() / element_bytes : 0,
-          .max_total_count = has_traffic ? call.traffic->largest_total() / element_bytes : 0,
-          .send_offset = call.send_offset * element_bytes,
-          .receive_offset = (call.in_place ? call.send_offset : call.receive_offset) * element_bytes,
-          .root = call.root,
-          .in_place = call.in_place ? 1U : 0U,
-          .memory = algorithm.memory_for(call.memory),
-          .scalar_place = call.op == COLLRUN_OP_MULSUM ? scalar_place : COLLRUN_SCALAR_NONE,
-          .captured = call.graph && algorithm.device == COLLRUN_DEVICE_CUDA ? 1U : 0U};
+CallSpec as_told(CallSpec call, const Algorithm& algorithm) {
+  call.memory = algorithm.memory_for(call.memory);
+  call.graph = call.graph && algorithm.device == COLLRUN_DEVICE_CUDA;
+  return call;
 }
 
 }  // namespace
 
 Support ask_support(const CallSpec& call, const Variant& variant, const collrun_team& team) {
   const Algorithm& algorithm = variant.algorithm();
-  const collrun_shape shape = shape_of(call, algorithm);
+  const AbiShape shape(as_told(call, algorithm));
   if (std::string reason = why_outside_promises(call, algorithm, shape); !reason.empty()) return {false, reason};
 
   collrun_message message{};
@@ -94,7 +80,7 @@ BoundCall::Arrays::Arrays(const std::vector<Segment>& segments, bool needed) {
 BoundCall::BoundCall(const CallSpec& spec, const Algorithm& algorithm, const collrun_team& team,
                      const CallBuffers& buffers, void* stream)
     : layout_(spec.collective->layout(spec, team.rank)),
-      shape_(shape_of(spec, algorithm)),
+      shape_(as_told(spec, algorithm)),
       send_(buffers.send,
             buffers.start_bytes + shape_.send_offset + (spec.in_place ? layout_.send_shift * shape_.element_bytes : 0),
             team.peer_count),
@@ -114,6 +100,24 @@ BoundCall::BoundCall(const CallSpec& spec, const Algorithm& algorithm, const col
             .receive_counts = received_.counts.data(),
             .receive_displacements = received_.displacements.data()} {
   if (spec.op == COLLRUN_OP_MULSUM) call_.scalar = spec.scalar_on_device ? buffers.device_scalar : &host_scalar_;
+  if (spec.collective->declaration != nullptr) bind_operands(CallOperands(spec), team, buffers);
+}
+
+void BoundCall::bind_operands(const CallOperands& operands, const collrun_team& team, const CallBuffers& buffers) {
+  call_.receive = nullptr;
+  for (std::size_t operand = 0; operand < operands.size(); ++operand) {
+    const CallOperands::Slot& slot = operands.slot(operand);
+    const std::uint64_t element_bytes = find_type(operands.extent(team.rank, operand).type)->bytes;
+    const std::uint64_t offset = slot.is_in_receive ? shape_.receive_offset : shape_.send_offset;
+    const std::uint64_t start = slot.start + (offset + element_bytes - 1) / element_bytes * element_bytes;
+    const Buffer& buffer = operands_.emplace_back(slot.is_in_receive ? buffers.receive : buffers.send,
+                                                  buffers.start_bytes + start, team.peer_count);
+    operand_views_.push_back(&buffer.view);
+    if (operands[operand].is_output && call_.receive == nullptr) call_.receive = &buffer.view;
+  }
+  call_.send = operand_views_.front();
+  call_.operand_count = operand_views_.size();
+  call_.operands = operand_views_.data();
 }
 
 }  // namespace collrun::runner

@@ -1,8 +1,11 @@
 // From a CallSpec to the ABI: whether an algorithm takes the call, and one rank's collrun_call on that rank's buffers.
 #pragma once
 
+#include <deque>
+
 #include "host/algorithm.hpp"
-#include "spec/collective.hpp"
+#include "spec/abi_shape.hpp"
+#include "spec/operands.hpp"
 
 namespace collrun::runner {
 
@@ -48,12 +51,16 @@ class BoundCall {
     std::vector<std::uint64_t> displacements;
   };
 
+  void bind_operands(const CallOperands& operands, const collrun_team& team, const CallBuffers& buffers);
+
   Layout layout_;
-  collrun_shape shape_;
+  AbiShape shape_;
   Buffer send_;
   Buffer receive_;
   Arrays sent_;
   Arrays received_;
+  std::deque<Buffer> operands_;
+  std::vector<const collrun_buffer*> operand_views_;
   std::uint64_t host_scalar_ = 0;
   collrun_call call_;
 };

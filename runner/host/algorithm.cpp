@@ -1,38 +1,11 @@
 #include "host/algorithm.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 
 #include "base/failure.hpp"
-#include "base/numbers.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
-
-OptionValue Option::parse(std::string_view text) const {
-  if (kind == COLLRUN_OPTION_INTEGER) {
-    const std::optional<long double> number = read_byte_count(text);
-    if (!number || *number != std::trunc(*number) || *number < minimum || *number > maximum) {
-      fail(Exit::usage, "{} takes an integer from {} to {}, not '{}'.", name, minimum, maximum, printable(text));
-    }
-    const auto integer = static_cast<std::int64_t>(*number);
-    return {integer, static_cast<double>(integer), std::to_string(integer)};
-  }
-  if (kind == COLLRUN_OPTION_REAL) {
-    const std::optional<double> number = whole_number<double>(text);
-    if (!number || !std::isfinite(*number)) fail(Exit::usage, "{} takes a number, not '{}'.", name, printable(text));
-    return {0, *number, fmt::format("{}", *number)};
-  }
-  // A kind from a later ABI passes through as text.
-  if (kind != COLLRUN_OPTION_CHOICE) return {0, 0, std::string(text)};
-  auto found = std::ranges::find(candidates, text);
-  if (found == candidates.end()) found = std::ranges::find(candidates, lower_case(text), lower_case);
-  if (found == candidates.end()) {
-    fail(Exit::usage, "{} takes one of {}, not '{}'.", name, printable(join(candidates, ", ")), printable(text));
-  }
-  return {found - candidates.begin(), 0, *found};
-}
 
 bool Algorithm::needs_extension(std::string_view id) const {
   return std::find(needed_extensions.begin(), needed_extensions.end(), id) != needed_extensions.end();
@@ -51,8 +24,32 @@ Algorithms algorithms_of(const Catalog& catalog) {
   return all;
 }
 
-std::string text_of(const collrun_message& message) {
-  return {message.text, strnlen(message.text, sizeof message.text)};
+std::vector<const Collective*> collectives_of(const Catalog& catalog) {
+  std::vector<const Collective*> all(all_collectives().begin(), all_collectives().end());
+  for (const LoadedPlugin& plugin : catalog) {
+    for (const std::shared_ptr<const Declaration>& declared : plugin.declarations) {
+      const auto earlier = std::ranges::find(all, declared->name, &Collective::name);
+      if (earlier == all.end()) {
+        all.push_back(&declared->collective);
+      } else if ((*earlier)->declaration->signature() != declared->signature()) {
+        fail(Exit::error, "{} and {} both declare the collective {}, with other operands or parameters. Load one.",
+             (*earlier)->declaration->plugin, plugin.name, declared->name);
+      }
+    }
+  }
+  return all;
+}
+
+void link_collectives(Catalog& catalog) {
+  const std::vector<const Collective*> all = collectives_of(catalog);
+  for (LoadedPlugin& plugin : catalog) {
+    for (Algorithm& algorithm : plugin.algorithms) {
+      const auto found = std::ranges::find(all, algorithm.collective, &Collective::name);
+      // ABI 1.0 has no operands.
+      const bool is_known = found != all.end() && ((*found)->declaration == nullptr || plugin.abi_minor >= 1);
+      algorithm.definition = is_known ? *found : nullptr;
+    }
+  }
 }
 
 }  // namespace collrun::runner

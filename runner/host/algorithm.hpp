@@ -9,26 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include "spec/abi_table.hpp"
+#include "spec/declaration.hpp"
+
 namespace collrun::runner {
-
-struct OptionValue {
-  std::int64_t integer = 0;
-  double real = 0;
-  std::string text;  ///< One spelling for each value.
-};
-
-struct Option {
-  std::string name;
-  std::string help;
-  collrun_option_kind kind = 0;
-  std::int64_t minimum = 0;
-  std::int64_t maximum = 0;
-  std::vector<std::string> candidates;
-  OptionValue default_value;
-
-  /// Throws a usage Failure that says what the option takes.
-  [[nodiscard]] OptionValue parse(std::string_view text) const;
-};
 
 struct Algorithm {
   std::string plugin;
@@ -42,6 +26,8 @@ struct Algorithm {
   std::vector<Option> options;
   collrun_algorithm table{};                    ///< At this runner's size, whatever the plugin's is.
   const collrun_algorithm* original = nullptr;  ///< What its functions are given.
+  const Collective* definition = nullptr;       ///< Of its collective. Null if no loaded plugin or the runner has one.
+  std::string allocator_name;                   ///< Equal for the algorithms that share one. Empty without one.
 
   [[nodiscard]] std::string full_name() const { return plugin + "." + name; }
   [[nodiscard]] bool needs(std::uint64_t need) const { return (table.needs & need) != 0; }
@@ -65,6 +51,7 @@ struct LoadedPlugin {
   std::string version;
   std::uint32_t abi_minor = 0;
   std::vector<Algorithm> algorithms;
+  std::vector<std::shared_ptr<const Declaration>> declarations;
 };
 
 /// All the plugins of a run.
@@ -73,8 +60,11 @@ using Algorithms = std::vector<const Algorithm*>;
 
 Algorithms algorithms_of(const Catalog& catalog);
 
-/// What a plugin wrote, even if it left out the NUL.
-std::string text_of(const collrun_message& message);
+/// The runner's own, and then the first declaration of each other name.
+std::vector<const Collective*> collectives_of(const Catalog& catalog);
+
+/// Gives each algorithm the definition of its collective. Throws a Failure if two plugins declare one differently.
+void link_collectives(Catalog& catalog);
 
 class Variant {
  public:

@@ -1,13 +1,9 @@
-// One rank's instance of an algorithm: the calls into the plugin, and the collrun_host through which it calls back.
-// A status other than COLLRUN_OK becomes a Failure that names the algorithm, the function and the rank.
+// One rank's instance of an algorithm: the calls into the plugin. They throw a Failure where those fail.
 #pragma once
 
-#include <atomic>
-#include <functional>
 #include <optional>
 
-#include "host/algorithm.hpp"
-#include "host/services.hpp"
+#include "host/host_link.hpp"
 
 namespace collrun::runner {
 
@@ -34,7 +30,7 @@ class Instance {
   void after_capture() { invoke("after_capture", algorithm_.table.after_capture); }
   /// Without it, as after a failure, the plugin's instance is left as it is.
   void destroy() {
-    is_launching_ = false;  // A launch that could not be captured has left it set.
+    link_.is_launching = false;  // A launch that could not be captured has left it set.
     invoke("destroy", declined_ ? nullptr : algorithm_.table.destroy);
   }
 
@@ -42,21 +38,13 @@ class Instance {
   template <class Function, class... Arguments>
   void invoke(const char* name, Function* function, Arguments... arguments) {
     message_.text[0] = '\0';
-    if (function != nullptr) check(function(instance_, arguments..., &message_), name);
+    if (function != nullptr) link_.check(function(instance_, arguments..., &message_), name, message_);
   }
-  void check(collrun_status status, const char* function) const;
-  collrun_host host_table();
-  static collrun_status serve(const collrun_host* host, collrun_message* message,
-                              const std::function<void(Services&)>& body);
 
   const Algorithm& algorithm_;
-  int rank_;
-  Services services_;
-  collrun_host host_ = host_table();
+  HostLink link_;
   collrun_instance* instance_ = nullptr;
   collrun_message message_{};
-  std::atomic<bool> is_launching_ = false;
-  bool ran_out_of_memory_ = false;  // Then a failure is no fault of the plugin's.
   std::optional<std::string> declined_;
 };
 

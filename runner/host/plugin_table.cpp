@@ -13,58 +13,9 @@
 namespace collrun::runner {
 namespace {
 
-constexpr std::uint64_t max_table_entries = 4096;
-
 // The sizes in ABI 1.0, which every plugin reaches.
 constexpr std::size_t first_plugin_size = 48;
 constexpr std::size_t first_algorithm_size = 208;
-constexpr std::size_t first_option_size = 64;
-
-/// Fields that the plugin's version lacks are zero, and those that ours lacks are left out.
-template <class Struct>
-Struct copy_struct(const Struct* given, std::size_t first_size, const std::string& what) {
-  if (given == nullptr) fail(Exit::error, "{} is a null pointer.", what);
-  if (given->struct_size < first_size) {
-    fail(Exit::error, "{} has struct_size {}, below the {} bytes of ABI {}.0. Set it with sizeof.", what,
-         given->struct_size, first_size, COLLRUN_ABI_MAJOR);
-  }
-  Struct copy{};
-  std::memcpy(&copy, given, std::min<std::size_t>(given->struct_size, sizeof copy));
-  return copy;
-}
-
-std::string optional_text(const char* text) { return text == nullptr ? "" : std::string(text, strnlen(text, 4096)); }
-
-std::string required_name(const char* text, const std::string& what) {
-  std::string name = optional_text(text);
-  if (!is_name(name)) {
-    fail(Exit::error, "{} is '{}', but must be 1 to 100 letters, digits and underscores.", what, printable(name));
-  }
-  return name;
-}
-
-void check_array(const void* array, std::uint64_t count, const std::string& what) {
-  if (count > max_table_entries) fail(Exit::error, "{} number {}; the limit is {}.", what, count, max_table_entries);
-  if (count > 0 && array == nullptr) fail(Exit::error, "{} number {}, but their array is null.", what, count);
-}
-
-Option read_option(const collrun_option* given, const std::string& owner) {
-  const collrun_option table = copy_struct(given, first_option_size, "an option of " + owner);
-  Option option{.name = required_name(table.name, "the name of an option of " + owner),
-                .help = optional_text(table.help),
-                .kind = table.kind,
-                .minimum = table.minimum,
-                .maximum = table.maximum,
-                .candidates = split(optional_text(table.candidates), ',')};
-  if (table.kind == 0) fail(Exit::error, "the option {} of {} has no kind.", option.name, owner);
-  try {
-    option.default_value = option.parse(optional_text(table.default_value));
-    for (std::string& candidate : option.candidates) candidate = option.parse(candidate).text;
-  } catch (const Failure& failure) {
-    fail(Exit::error, "{} declares a default or a candidate that it cannot take: {}", owner, failure.what());
-  }
-  return option;
-}
 
 void check_functions(const collrun_algorithm& table, const std::string& owner) {
   for (const auto& [name, present] : {std::pair{"supports", table.supports != nullptr},
@@ -75,6 +26,38 @@ void check_functions(const collrun_algorithm& table, const std::string& owner) {
   }
   if ((table.group_begin == nullptr) != (table.group_end == nullptr)) {
     fail(Exit::error, "{} has only one of group_begin and group_end. Give both or neither.", owner);
+  }
+}
+
+std::string allocator_name_of(const Algorithm& algorithm, const LoadedPlugin& plugin, const std::string& owner) {
+  constexpr std::size_t first_allocator_size = 32;
+  const collrun_allocator* const given = algorithm.table.allocator;
+  if (!algorithm.needs(COLLRUN_NEEDS_OWN_ALLOCATOR) && given == nullptr) return {};
+  if (!algorithm.needs(COLLRUN_NEEDS_OWN_ALLOCATOR) || algorithm.needs(COLLRUN_NEEDS_UNREGISTERED)) {
+    fail(Exit::error, "{} has an allocator, so it must need COLLRUN_NEEDS_OWN_ALLOCATOR, and not unregistered buffers.",
+         owner);
+  }
+  const collrun_allocator table = copy_struct(given, first_allocator_size, "the allocator of " + owner);
+  if (table.allocate == nullptr || table.release == nullptr) {
+    fail(Exit::error, "the allocator of {} lacks allocate or release.", owner);
+  }
+  for (const Algorithm& earlier : plugin.algorithms) {
+    if (earlier.table.allocator == given) return earlier.allocator_name;
+  }
+  return fmt::format("{} {}", plugin.name, plugin.algorithms.size());
+}
+
+void read_declarations(const collrun_plugin& table, LoadedPlugin& plugin) {
+  check_array(table.collectives, table.collective_count, "its collectives");
+  for (std::uint64_t index = 0; index < table.collective_count; ++index) {
+    auto declared = std::make_shared<const Declaration>(table.collectives[index], plugin.name);
+    if (find_collective(declared->name) != nullptr) {
+      fail(Exit::error, "it declares the collective {}, which is collrun's own. Choose another name.", declared->name);
+    }
+    if (std::ranges::count(plugin.declarations, declared->name, &Declaration::name) > 0) {
+      fail(Exit::error, "it declares the collective {} twice.", declared->name);
+    }
+    plugin.declarations.push_back(std::move(declared));
   }
 }
 
@@ -99,14 +82,8 @@ Algorithm read_algorithm(const collrun_algorithm* given, std::uint64_t index, co
   if (algorithm.collective.empty() || algorithm.device.empty()) {
     fail(Exit::error, "{} names no collective or no device.", owner);
   }
-  check_array(table.options, table.option_count, "the options of " + owner);
-  std::set<std::string> names;
-  for (std::uint64_t option = 0; option < table.option_count; ++option) {
-    algorithm.options.push_back(read_option(table.options[option], owner));
-    if (!names.insert(algorithm.options.back().name).second) {
-      fail(Exit::error, "{} has two options named {}.", owner, algorithm.options.back().name);
-    }
-  }
+  algorithm.options = read_options(table.options, table.option_count, "option", owner);
+  algorithm.allocator_name = allocator_name_of(algorithm, plugin, owner);
   return algorithm;
 }
 
@@ -124,6 +101,7 @@ LoadedPlugin read_table(const collrun_plugin* given, const std::string& path) {
                       .path = path,
                       .version = optional_text(table.version),
                       .abi_minor = table.abi_minor};
+  read_declarations(table, plugin);
   check_array(table.algorithms, table.algorithm_count, "its algorithms");
   std::set<std::tuple<std::string, std::string, std::string>> seen;
   for (std::uint64_t index = 0; index < table.algorithm_count; ++index) {
@@ -142,6 +120,10 @@ LoadedPlugin read_table(const collrun_plugin* given, const std::string& path) {
 
 std::string why_bound_is_refused(const Algorithm& algorithm) {
   const double bound = algorithm.table.error_bound;
+  if (bound > 0 && algorithm.definition != nullptr && algorithm.definition->declaration != nullptr) {
+    return fmt::format("declares error_bound {}, but the verifier of {} sets the bounds. Declare none", bound,
+                       algorithm.collective);
+  }
   if (bound >= 0 && bound < 1) return {};
   return fmt::format("declares error_bound {}, which {}. Declare a bound of at least 0 and below 1", bound,
                      bound >= 1 ? "an output of zeros would meet" : "no result can be held to");

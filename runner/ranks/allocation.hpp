@@ -8,7 +8,7 @@ namespace collrun::runner {
 /// Destroy it on its rank's thread, in the same order on all ranks, once no rank has work in flight.
 class Allocation {
  public:
-  /// Without peers, `kind` must not be symmetric.
+  /// Of symmetric memory, only a plugin's own may lack peers.
   Allocation(Memory memory, std::uint64_t bytes, collrun_memory kind, std::vector<void*> peers = {},
              void* multicast = nullptr)
       : memory_(std::move(memory)),
@@ -66,8 +66,17 @@ struct BufferKind {
   /// NCCL register it, and keeps MPI from exporting it by CUDA IPC.
   bool is_for_nccl = false;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
-  auto operator<=>(const BufferKind&) const = default;
+  /// Of a plugin's own allocator, and an algorithm that has it. The name orders kinds alike in all processes.
+  std::string allocator_name;
+  const Algorithm* allocator_of = nullptr;
+
+  bool operator==(const BufferKind& other) const { return key() == other.key(); }
+  bool operator<(const BufferKind& other) const { return key() < other.key(); }
+
+ private:
+  [[nodiscard]] std::tuple<collrun_memory, bool, const std::string&> key() const {
+    return {memory, is_for_nccl, allocator_name};
+  }
 };
 
 class SymmetricMemory {

@@ -9,8 +9,6 @@
 
 namespace collrun::runner {
 
-inline constexpr std::uint64_t allocation_alignment = 4096;
-
 using Memory = std::unique_ptr<void, std::function<void(void*)>>;
 
 /// Words that the host and the device both reach.

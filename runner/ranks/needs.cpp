@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t peer_needs = COLLRUN_NEEDS_PEER_POINTERS | COLLRUN_NEEDS_PEER_SCRATCH;
 constexpr std::uint64_t known_needs = peer_needs | COLLRUN_NEEDS_MULTICAST | COLLRUN_NEEDS_UNREGISTERED |
                                       COLLRUN_NEEDS_OWN_DEVICE | COLLRUN_NEEDS_OWN_PROCESS |
-                                      COLLRUN_NEEDS_ONLY_INSTANCE;
+                                      COLLRUN_NEEDS_ONLY_INSTANCE | COLLRUN_NEEDS_OWN_ALLOCATOR;
 
 std::string unmet_extension(const std::string& id, const Unavailable& unavailable) {
   const auto needs = [](const char* what, const std::string& lack) {
@@ -38,7 +38,10 @@ void add_wanted_features(WantedFeatures& wants, const Algorithm& algorithm) {
 
 BufferKind buffer_kind_of(const Algorithm& algorithm, collrun_memory asked) {
   const collrun_memory memory = algorithm.memory_for(asked);
-  // All algorithms share the symmetric buffers, which become windows if any of them needs that.
+  if (memory == COLLRUN_MEMORY_SYMMETRIC && algorithm.needs(COLLRUN_NEEDS_OWN_ALLOCATOR)) {
+    return {memory, false, algorithm.allocator_name, &algorithm};
+  }
+  // All other algorithms share the symmetric buffers, which become windows if any of them needs that.
   return {memory, memory == COLLRUN_MEMORY_SYMMETRIC ||
                       (memory == COLLRUN_MEMORY_PLAIN && algorithm.needs_extension(COLLRUN_EXTENSION_NCCL))};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ranks/mpi_module.hpp"
+#include "ranks/own_memory.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -66,12 +67,15 @@ void World::each_rank(const std::function<void(Rank&)>& job) {
   });
 }
 
-std::unique_ptr<Allocation> World::allocate(Rank& rank, std::uint64_t bytes, BufferKind kind) {
+std::unique_ptr<Allocation> World::allocate(Rank& rank, std::uint64_t bytes, const BufferKind& kind) {
   const std::uint64_t pages = (std::max<std::uint64_t>(bytes, 1) - 1) / allocation_alignment + 1;
   const std::uint64_t rounded = pages * allocation_alignment;
   rank.barrier();
   std::unique_ptr<Allocation> allocation;
-  if (kind.memory == COLLRUN_MEMORY_SYMMETRIC) {
+  if (kind.allocator_of != nullptr) {
+    allocation = allocate_through_plugin(*kind.allocator_of, rank, rounded, log_);
+    allocation->list_in(rank.multicast_ranges);
+  } else if (kind.memory == COLLRUN_MEMORY_SYMMETRIC) {
     allocation = symmetric_memory_->allocate(rank, rounded);
     if (emulates_multicast_) allocation->emulate_multicast(rank.device->allocate(rounded, COLLRUN_MEMORY_PLAIN));
     allocation->list_in(rank.multicast_ranges);

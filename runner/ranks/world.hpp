@@ -47,7 +47,7 @@ class World {
   void each_rank(const std::function<void(Rank&)>& job);
 
   /// Collective, while no rank has work in flight. The memory is not initialised.
-  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes, BufferKind kind);
+  std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes, const BufferKind& kind);
 
   [[nodiscard]] const DeviceKind& device() const { return *device_; }
   /// 1 on the CPU.

@@ -14,7 +14,7 @@ Json csv_row(const CaseResult& result) {
            {"algorithm", details.choice.algorithm},
            {"options", printable(join(options, " "))}};
   for (const Axis& axis : all_axes()) {
-    if (axis.in_name != InName::never) row[axis.key] = value_in(details.keys, axis);
+    if (axis.in_name != InName::never && !axis.has_late_column) row[axis.key] = value_in(details.keys, axis);
   }
   const std::optional<Summary>& times = result.times;
   const auto if_timed = [&](double figure) { return times ? Json(figure) : Json(); };
@@ -40,6 +40,11 @@ Json csv_row(const CaseResult& result) {
   for (const char* key : {"p50_us", "p99_us"}) {
     const std::optional<double> time = result.counter(key);
     row[key] = time ? Json(*time) : Json();
+  }
+  const std::optional<std::uint64_t> tokens = result.parts.tokens();
+  row["tokens"] = tokens ? Json(*tokens) : Json();
+  for (const Axis& axis : all_axes()) {
+    if (axis.has_late_column) row[axis.key] = value_in(details.keys, axis);
   }
   return row;
 }

@@ -5,6 +5,8 @@
 
 #include "base/lists.hpp"
 #include "host/plugin_library.hpp"
+#include "spec/flag_values.hpp"
+#include "spec/parameters.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -34,6 +36,17 @@ void keep_tuned_plugins(Algorithms& all, const AlgorithmSelection& selection) {
 }
 
 Algorithms selected_algorithms(const AlgorithmSelection& selection, const Catalog& catalog, Skips& unselected) {
+  const std::vector<std::string> known = names_in(collectives_of(catalog));
+  std::vector<std::string> collectives = selection.collectives;
+  const auto is_tuned = [&](const std::string& name) {
+    return selection.tuning && std::ranges::any_of(selection.tuning->calls, [&](const TunedCall& call) {
+             return call.keys.at("collective") == name;
+           });
+  };
+  for (std::string& name : collectives) {
+    if (std::ranges::count(known, name) == 0 && !is_tuned(name))
+      name = known[parse_choice(name, "--collective", known)];
+  }
   Algorithms all = algorithms_of(catalog);
   for (const LoadedPlugin& plugin : catalog) {
     if (plugin.algorithms.empty()) unselected.add(plugin.name, "has no algorithms");
@@ -53,7 +66,7 @@ Algorithms selected_algorithms(const AlgorithmSelection& selection, const Catalo
     return algorithm->matches(selection.globs) || algorithm->matches(selection.baselines);
   };
   const auto has_chosen_collective = [&](const Algorithm* algorithm) {
-    return std::ranges::count(selection.collectives, find_collective(algorithm->collective)) > 0;
+    return std::ranges::count(collectives, algorithm->collective) > 0;
   };
   if (!selection.globs.empty()) keep_only(has_chosen_name, "matches no --algo. To run it, add its name there");
   if (!selection.collectives.empty()) keep_only(has_chosen_collective, "is for none of the selected collectives");
@@ -72,9 +85,9 @@ Algorithms selected_algorithms(const AlgorithmSelection& selection, const Catalo
   if (all.empty()) {
     fail(Exit::nothing_ran, "no selected algorithm offers that collective. `collrun list` shows what each does.");
   }
-  for (const Collective* collective : selection.collectives) {
-    if (std::ranges::count(all, collective->name, &Algorithm::collective) == 0) {
-      unselected.add(std::string(collective->name), "no selected algorithm offers this collective");
+  for (const std::string& collective : collectives) {
+    if (std::ranges::count(all, collective, &Algorithm::collective) == 0) {
+      unselected.add(collective, "no selected algorithm offers this collective");
     }
   }
   return all;
@@ -99,9 +112,11 @@ std::shared_ptr<const Backend> choose_backend(DeviceChoice choice, const Algorit
 /// Why the algorithm cannot run on `device`. Empty if it can, or if a namesake stands in for it there.
 std::string why_misplaced(const Algorithm& algorithm, const Algorithms& all, const std::string& device,
                           const std::string& why_not_cuda) {
-  if (find_collective(algorithm.collective) == nullptr) {
-    return fmt::format("is for the collective {}, which this collrun does not know. Upgrade collrun",
-                       printable(algorithm.collective));
+  if (algorithm.definition == nullptr) {
+    return fmt::format(
+        "is for the collective {}, which this collrun does not know. Upgrade collrun, or load the plugin that declares "
+        "it",
+        printable(algorithm.collective));
   }
   const auto stands_in = [&](const Algorithm* other) {
     return other->device == device && other->collective == algorithm.collective &&
@@ -135,6 +150,23 @@ void require_options(const Algorithms& algorithms, const std::vector<Setting>& s
   }
 }
 
+void require_parameters(const Algorithms& algorithms, const CallSelection& calls) {
+  std::set<std::string> known;
+  for (const Algorithm* algorithm : algorithms) {
+    const Declaration* const declared = algorithm->definition != nullptr ? algorithm->definition->declaration : nullptr;
+    if (declared == nullptr) continue;
+    for (const Option& parameter : declared->parameters) known.insert(lower_case(parameter.name));
+    for (const std::string& text : calls.chosen("with")) parameters_for(*declared, text);
+  }
+  for (const std::string& text : calls.chosen("with")) {
+    for (const auto& [key, value] : typed_parameters(text)) {
+      if (known.contains(key)) continue;
+      fail(Exit::usage, "--with: no selected collective has the parameter '{}'. They have {}.", printable(key),
+           known.empty() ? "none" : join({known.begin(), known.end()}, ", "));
+    }
+  }
+}
+
 void add_variants(std::vector<Variant>& variants, const Algorithm& algorithm, const AlgorithmSelection& selection) {
   constexpr std::size_t max_variants = 256;
   std::vector<std::vector<OptionValue>> combinations(1);
@@ -165,6 +197,7 @@ ChosenAlgorithms choose_algorithms(const Job& job) {
   ChosenAlgorithms chosen;
   const Algorithms algorithms = selected_algorithms(selection, job.catalog, chosen.unselected);
   require_options(algorithms, selection.settings);
+  require_parameters(algorithms, job.selection.calls);
 
   std::string why_not_cuda;
   chosen.backend = choose_backend(job.selection.ranks.device, algorithms, why_not_cuda);

@@ -17,7 +17,7 @@ struct Case {
   /// A command line that runs just this case, on the same data.
   [[nodiscard]] std::string repeat_command(const Session& session) const {
     CallSelection calls = session.selection.calls;
-    calls.sizes = {swept_bytes};
+    calls.choose_size(swept_bytes);
     for (const Axis& axis : all_axes()) {
       calls.values.erase(axis.key);
       if (!axis.applies(call)) continue;

@@ -75,6 +75,7 @@ Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_th
     : selection(chosen), worker(own_worker) {
   try {
     catalog = load_catalog(selection.algorithms.plugins, worker);
+    link_collectives(catalog);
   } catch (const Failure& failure) {
     fail_before_job(failure, worker);
   }

@@ -45,7 +45,7 @@ void Pool::expect(const CallSpec& call, const Variant& variant) {
 
 std::unique_ptr<RankInstance> Pool::create(Rank& rank, const Variant& variant) const {
   auto [workload, kinds] = expected_.at(&variant);
-  for (const BufferKind kind : kinds) {
+  for (const BufferKind& kind : kinds) {
     workload.allocations.push_back(&buffers_of(rank).send(kind));
     workload.allocations.push_back(&buffers_of(rank).receive(kind));
   }

@@ -29,8 +29,8 @@ struct Setting {
 struct AlgorithmSelection {
   std::vector<std::string> plugins;
   std::vector<std::string> globs;
-  std::vector<std::string> baselines;  ///< Globs. With none, the algorithms that say that they are.
-  std::vector<const Collective*> collectives;
+  std::vector<std::string> baselines;    ///< Globs. With none, the algorithms that say that they are.
+  std::vector<std::string> collectives;  ///< Those that the runner lacks are as typed, since a plugin may declare them.
   std::vector<Setting> settings;
   std::shared_ptr<const Tuning> tuning;  ///< Null without --tuning.
 

@@ -1,5 +1,7 @@
 #include "session/session.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -141,7 +143,10 @@ std::string Session::command_line(std::string_view subcommand, const Variant& va
   };
   const Algorithm& algorithm = variant.algorithm();
   add("--plugin", algorithm.plugin_path);
-  add("--algo", algorithm.name);
+  const Declaration* const declared = algorithm.definition->declaration;
+  const bool has_other_judge = declared != nullptr && !declared->plugin.empty() && declared->plugin != algorithm.plugin;
+  if (has_other_judge) add("--plugin", std::ranges::find(job.catalog, declared->plugin, &LoadedPlugin::name)->path);
+  add("--algo", has_other_judge ? algorithm.full_name() : algorithm.name);
   add("--collective", algorithm.collective);
   add("--device", algorithm.device);
   for (const auto& [option, value] : variant.changed()) add("--set", fmt::format("{}={}", option, value));
@@ -150,13 +155,12 @@ std::string Session::command_line(std::string_view subcommand, const Variant& va
   for (const Axis& axis : all_axes()) {
     if (!axis.flag.names.empty()) add(axis.flag.first_name(), join(calls.chosen(axis.key), ","));
   }
-  if (calls.matrix && find_collective(algorithm.collective)->has_traffic) {
+  if (calls.matrix && algorithm.definition->has_traffic) {
     add("--matrix", calls.matrix->path);
     add("--matrix-scale", fmt::format("{}", calls.matrix_scale));
   } else {
-    std::vector<std::string> sizes(calls.sizes.size());
-    std::ranges::transform(calls.sizes, sizes.begin(), [](std::uint64_t size) { return std::to_string(size); });
-    add("--sizes", join(sizes, ","));
+    add("--sizes", fmt::format("{}", fmt::join(calls.sizes, ",")));
+    add("--tokens", fmt::format("{}", fmt::join(calls.tokens, ",")));
   }
   if (!calls.chosen("launch").empty()) add("-G", std::to_string(selection.timing.graph_replays));
   if (selection.timing.rewrites) text += " --rewrite";

@@ -7,6 +7,18 @@
 namespace collrun::runner {
 namespace {
 
+/// With a hidden size they are rounded down to whole rows.
+std::vector<std::uint64_t> sizes_to_sweep(const CallSpec& call, const CallSelection& selection) {
+  if (call.traffic && call.traffic->is_from_matrix()) return {call.traffic->largest_total()};
+  std::vector<std::uint64_t> sizes = selection.has_sizes() ? selection.sizes_for(call) : sweep_sizes({});
+  const std::uint64_t row_bytes = call.hidden * call.element_bytes();
+  if (row_bytes == 0) return sizes;
+  std::erase_if(sizes, [&](std::uint64_t size) { return size != 0 && size < row_bytes; });
+  for (std::uint64_t& size : sizes) size -= size % row_bytes;
+  drop_repeats(sizes);
+  return sizes;
+}
+
 class CaseList {
  public:
   CaseList(Session& session, TunedVariants* tuned, int group, const std::function<bool(const std::string&)>& wanted)
@@ -19,10 +31,8 @@ class CaseList {
     }
     if (rivals.empty()) return;
     CallSpec start{.collective = &collective, .ranks = session_.world.size()};
-    std::vector<std::uint64_t> sizes = selection.sizes.empty() ? sweep_sizes({}) : selection.sizes;
     if (collective.has_traffic && selection.matrix) {
       start.traffic = selection.matrix_traffic(start.ranks);
-      sizes = {start.traffic->largest_total()};
       if (const std::uint64_t pairs = start.traffic->pairs_rounded_away(); pairs > 0) {
         session_.world.log().warn(
             fmt::format("{}: rounding down to 16 bytes leaves {} with no traffic. Raise --matrix-scale to keep it.",
@@ -30,8 +40,13 @@ class CaseList {
       }
     }
     std::vector<CallSpec> calls = selection.product(start);
-    check_case_count(candidates_ += calls.size() * sizes.size() * rivals.size());
     for (CallSpec& call : calls) {
+      const std::vector<std::uint64_t> sizes = sizes_to_sweep(call, selection);
+      check_case_count(candidates_ += sizes.size() * rivals.size());
+      for (const Variant* variant : sizes.empty() ? rivals : std::vector<const Variant*>()) {
+        skips_.add(variant->algorithm().full_name(),
+                   fmt::format("no size holds a row of {} elements. Use --tokens, or larger sizes", call.hidden));
+      }
       for (const std::uint64_t size : sizes) {
         resize(call, size);
         add_rivals(rivals, call, size);
@@ -130,7 +145,7 @@ std::vector<Case> sweep_cases(Session& session, TunedVariants* tuned, int group,
   }
   world.watchdog().step("planning the cases");
   CaseList list(session, tuned, group, wanted);
-  for (const Collective* collective : all_collectives()) list.add_collective(*collective, calls);
+  for (const Collective* collective : collectives_of(session.job.catalog)) list.add_collective(*collective, calls);
   std::vector<Case> cases = list.supported();
   require_same_support(world.processes(), names_in(cases), "cases to run");
   return cases;

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "spec/collective.hpp"
 #include "spec/flag_values.hpp"
+#include "spec/parameters.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -118,6 +119,39 @@ AxisValues spread_values() {
           }};
 }
 
+AxisValues hidden_values() {
+  return {[](const std::string& text, std::string_view flag) {
+            Texts chosen = parse_list(text);
+            for (std::string& word : chosen) word = std::to_string(parse_count(word, flag, max_hidden));
+            return chosen;
+          },
+          [](const CallSpec& call) { return call.hidden != 0 ? std::to_string(call.hidden) : ""; },
+          [](CallSpec& call, const std::string& value) { call.hidden = value.empty() ? 0 : std::stoull(value); }};
+}
+
+Texts hidden_sizes_to_sweep(const CallSpec& call, const Texts& chosen) {
+  if (!chosen.empty()) return chosen;
+  return {needs_rows(*call.collective) ? std::to_string(call.collective->declaration->row_lengths.front()) : ""};
+}
+
+AxisValues parameter_values() {
+  return {parse_parameters, [](const CallSpec& call) { return parameters_text(call.parameters); },
+          [](CallSpec& call, const std::string& value) {
+            call.parameters = parameters_for(*call.collective->declaration, value);
+          }};
+}
+
+Texts parameters_to_sweep(const CallSpec& call, const Texts& chosen) {
+  Texts texts = chosen.empty() ? Texts{default_parameters} : chosen;
+  for (std::string& text : texts) text = parameters_text(parameters_for(*call.collective->declaration, text));
+  drop_repeats(texts);
+  return texts;
+}
+
+bool has_parameters(const CallSpec& call) {
+  return call.collective->declaration != nullptr && !call.collective->declaration->parameters.empty();
+}
+
 Texts types_to_sweep(const CallSpec& call, const Texts& chosen) {
   if (!chosen.empty()) return chosen;
   return {call.op == COLLRUN_OP_MAXLOC ? "double" : find_op(call.op)->is_bitwise ? "int32" : "float"};
@@ -223,6 +257,25 @@ const std::vector<Axis>& all_axes() {
       {.key = "matrix",
        .values = {.get = [](const CallSpec& call) { return call.traffic->hash(); }},
        .applies = has_matrix},
+      {.key = "hidden",
+       .flag = {"--hidden", "N,...", "The elements in a token's row. Default: the collective's own, if it has rows"},
+       .values = hidden_values(),
+       .in_trials = InTrials::filtered,
+       .shrinks = false,
+       .resolve = hidden_sizes_to_sweep,
+       .has_late_column = true},
+      {.key = "with",
+       .flag = {.names = "--with",
+                .placeholder = "KEY=VALUE,...",
+                .help = "A collective's parameters from `collrun list`, as residual=sharded. Each value runs",
+                .joins_uses = true},
+       .usual = default_parameters,
+       .values = parameter_values(),
+       .applies = has_parameters,
+       .in_trials = InTrials::filtered,
+       .resolve = parameters_to_sweep,
+       .is_spelled_by_resolve = true,
+       .has_late_column = true},
   };
   return table;
 }

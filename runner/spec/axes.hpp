@@ -41,6 +41,7 @@ struct AxisFlag {
   std::string help;
   bool takes_one_value = false;  ///< A second, different value is refused.
   std::string heading = "Calls";
+  bool joins_uses = false;  ///< All its uses are read as one list.
 
   [[nodiscard]] std::string first_name() const { return names.substr(0, names.find(',')); }
 };
@@ -57,6 +58,8 @@ struct Axis {
   int sweep_depth = INT_MAX;  ///< The axis with the least is the outermost loop of a sweep.
   /// The values to sweep, given the chosen ones, where those depend on the axes further out or on the ranks.
   std::vector<std::string> (*resolve)(const CallSpec&, const std::vector<std::string>& chosen) = nullptr;
+  bool is_spelled_by_resolve = false;  ///< A chosen value gets its one spelling only there, from the collective.
+  bool has_late_column = false;        ///< In the CSV it follows the figures, whose places scripts may count on.
 };
 
 /// In the order of the CSV's columns.

@@ -5,7 +5,9 @@
 
 #include <array>
 #include <collrun/types.hpp>
+#include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "spec/traffic.hpp"
@@ -15,6 +17,8 @@ namespace collrun::runner {
 struct Collective;
 
 inline constexpr int max_ranks = 65'536;
+inline constexpr std::uint64_t max_hidden = 1 << 24;
+inline constexpr std::uint64_t allocation_alignment = 4096;
 
 struct MemoryInfo {
   collrun_memory code;
@@ -51,6 +55,8 @@ struct CallSpec {
   double spread = 1;            ///< Alltoallv: what `traffic` is generated with, unless it comes from a matrix.
   std::shared_ptr<const Traffic> traffic;
   std::uint64_t gap = 0;  ///< Alltoallv: 0 packs the segments. Else they are unordered, multiples of this many apart.
+  std::uint64_t hidden = 0;                       ///< The elements in a token's row, or 0.
+  std::map<std::string, std::string> parameters;  ///< Of a declared collective: those that are off their defaults.
 
   /// Traffic compares by identity.
   bool operator==(const CallSpec&) const = default;

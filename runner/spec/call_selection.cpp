@@ -42,7 +42,16 @@ const std::vector<std::string>& CallSelection::chosen(std::string_view key) cons
 
 bool CallSelection::allows(const CallSpec& call, const Axis& axis) const {
   const auto found = values.find(axis.key);
-  return found == values.end() || !axis.applies(call) || std::ranges::count(found->second, axis.values.get(call)) > 0;
+  if (found == values.end() || !axis.applies(call)) return true;
+  if (axis.is_spelled_by_resolve)
+    return std::ranges::count(axis.resolve(call, found->second), axis.values.get(call)) > 0;
+  return std::ranges::count(found->second, axis.values.get(call)) > 0;
+}
+
+std::vector<std::uint64_t> CallSelection::sizes_for(const CallSpec& call) const {
+  std::vector<std::uint64_t> all = sizes;
+  for (const std::uint64_t count : tokens) all.push_back(count * call.hidden * call.element_bytes());
+  return all;
 }
 
 int CallSelection::largest_root() const {

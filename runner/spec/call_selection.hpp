@@ -22,6 +22,7 @@ std::vector<std::uint64_t> sweep_sizes(const Sweep& sweep);
 struct CallSelection {
   std::map<std::string, std::vector<std::string>> values;  ///< By the key of their axis. No list is empty.
   std::vector<std::uint64_t> sizes;
+  std::vector<std::uint64_t> tokens;  ///< In place of the sizes, and only with a hidden size.
   std::shared_ptr<const Matrix> matrix;
   double matrix_scale = 1;
   std::uint64_t seed = 1;
@@ -41,6 +42,13 @@ struct CallSelection {
   }
   /// Whether the call has a chosen value of the axis, or there is none that it could have.
   [[nodiscard]] bool allows(const CallSpec& call, const Axis& axis) const;
+  [[nodiscard]] bool has_sizes() const { return !sizes.empty() || !tokens.empty(); }
+  /// The sizes, or those of the tokens in a call of that type and hidden size.
+  [[nodiscard]] std::vector<std::uint64_t> sizes_for(const CallSpec& call) const;
+  void choose_size(std::uint64_t size) {
+    sizes = {size};
+    tokens.clear();
+  }
   /// The largest root that is named, unless all are. Otherwise -1.
   [[nodiscard]] int largest_root() const;
 

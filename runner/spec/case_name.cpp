@@ -22,10 +22,10 @@ bool is_runner_key(std::string_view key) {
 }
 
 /// Percent-encodes whatever could be mistaken for the name's own punctuation.
-std::string name_value(std::string_view value) {
+std::string name_value(std::string_view value, std::string_view punctuation) {
   std::string text;
   for (const char character : value) {
-    const bool plain = is_name({&character, 1}) || std::string_view(".,+-").find(character) != std::string_view::npos;
+    const bool plain = is_name({&character, 1}) || punctuation.find(character) != std::string_view::npos;
     text += plain ? std::string(1, character) : fmt::format("%{:02X}", static_cast<unsigned char>(character));
   }
   return text;
@@ -37,7 +37,8 @@ std::string setting_text(const CallSpec& call, std::map<std::string, std::string
   std::ranges::copy_if(keys, std::inserter(keyed, keyed.end()),
                        [](const auto& key) { return is_runner_key(key.first); });
   std::string text = fmt::format("{}/{}/{}/ranks:{}", keys.at("type"), keys.at("op"), keys.at("placement"), call.ranks);
-  for (const auto& [key, value] : keyed) text += fmt::format("/{}:{}", key, name_value(value));
+  for (const auto& [key, value] : keyed)
+    text += fmt::format("/{}:{}", key, name_value(value, key == "with" ? ".,+-=" : ".,+-"));
   return call.graph ? text + "/graph" : text;
 }
 
@@ -53,6 +54,15 @@ std::string case_name(const CallSpec& call, std::string_view algorithm,
 
 std::string call_name(const CallSpec& call) {
   return fmt::format("{}/{}", call.collective->name, setting_text(call, {}));
+}
+
+std::optional<std::uint64_t> CaseName::tokens() const {
+  const std::string type = setting.substr(0, setting.find('/'));
+  const auto* const found = std::ranges::find(type_table, type, &TypeInfo::name);
+  if (found == type_table.end() || hidden == 0 || hidden > max_hidden) return std::nullopt;
+  const std::uint64_t row_bytes =
+      hidden * (setting.starts_with("double/maxloc/") ? sizeof(collrun_located) : found->bytes);
+  return swept_bytes % row_bytes == 0 ? std::optional(swept_bytes / row_bytes) : std::nullopt;
 }
 
 bool CaseName::matches(const std::vector<std::string>& globs) const {
@@ -78,6 +88,8 @@ std::optional<CaseName> parse_case_name(std::string_view name) {
     if (part->starts_with("group:")) {
       parsed.group = part->substr(colon + 1);
     } else {
+      if (part->starts_with("hidden:"))
+        parsed.hidden = whole_number<std::uint64_t>(part->substr(colon + 1)).value_or(0);
       (colon == std::string::npos || is_runner_key(part->substr(0, colon)) ? parsed.setting : parsed.options) +=
           "/" + *part;
     }

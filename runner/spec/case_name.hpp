@@ -22,9 +22,12 @@ struct CaseName {
   std::string setting;    ///< What rivals have in common, as in "float/sum/out/ranks:8/root:0/graph".
   std::string group;      ///< Its number under --split, or empty.
   std::uint64_t swept_bytes = 0;
+  std::uint64_t hidden = 0;
 
   [[nodiscard]] std::string call() const { return collective + "/" + setting; }
   [[nodiscard]] std::string variant() const { return algorithm + options; }
+  /// Nothing without a hidden size.
+  [[nodiscard]] std::optional<std::uint64_t> tokens() const;
   /// Whether a glob matches `algorithm` or `plugin.algorithm`. One with a slash must match the options too, as
   /// `vector/blocks:8` does.
   [[nodiscard]] bool matches(const std::vector<std::string>& globs) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "spec/operands.hpp"
+
 namespace collrun::runner {
 
 #define COLLRUN_COLLECTIVE(name) extern const Collective name##_collective;
@@ -47,7 +49,16 @@ std::uint64_t moved_bytes(const CallSpec& call) {
   return call.collective->has_traffic ? call.traffic->largest_total() : size_of(call);
 }
 
+bool needs_rows(const Collective& collective) {
+  return collective.declaration != nullptr && !collective.declaration->row_lengths.empty();
+}
+
+std::uint64_t footprint_bytes(const CallSpec& call) {
+  return call.collective->declaration != nullptr ? CallOperands(call).footprint_bytes() : buffer_bytes(call);
+}
+
 std::uint64_t buffer_bytes(const CallSpec& call) {
+  if (call.collective->declaration != nullptr) return CallOperands(call).largest_bytes();
   // Alltoallv leaves one or two gaps before each segment.
   return moved_bytes(call) + 2 * call.gap * static_cast<std::uint64_t>(call.ranks) * call.element_bytes();
 }

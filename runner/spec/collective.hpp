@@ -31,6 +31,8 @@ struct Layout {
   std::uint64_t receive_shift = 0;
 };
 
+struct Declaration;
+
 struct Collective {
   std::string_view name;                ///< As plugins name it.
   std::string_view nccl_tests_program;  ///< The name under which collrun stands in for nccl-tests, if there is one.
@@ -45,6 +47,8 @@ struct Collective {
   /// Bus bandwidth over algorithm bandwidth.
   double (*bus_factor)(int ranks) = nullptr;
   Layout (*layout)(const CallSpec& call, int rank) = nullptr;
+  /// Null where the runner's own patterns give the inputs and the result.
+  const Declaration* declaration = nullptr;
 };
 
 std::span<const Collective* const> all_collectives();
@@ -63,6 +67,10 @@ std::uint64_t moved_bytes(const CallSpec& call);
 
 /// No rank's buffer is longer.
 std::uint64_t buffer_bytes(const CallSpec& call);
+/// The same, but where operands share a buffer, it spans them all.
+std::uint64_t footprint_bytes(const CallSpec& call);
+/// Whether each call of the collective has whole rows.
+bool needs_rows(const Collective& collective);
 
 /// The bus factors that several collectives share.
 inline double whole_message(int /*ranks*/) { return 1; }

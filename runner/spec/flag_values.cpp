@@ -65,6 +65,15 @@ std::int64_t parse_integer(std::string_view text, std::string_view flag, std::in
   return *number;
 }
 
+std::uint64_t parse_count(std::string_view text, std::string_view flag, std::uint64_t maximum) {
+  const std::optional<long double> number = read_byte_count(text);
+  if (!number || *number != std::trunc(*number) || *number < 1 || *number > maximum ||
+      lower_case(text).ends_with('b')) {
+    fail(Exit::usage, "{} takes whole numbers from 1 to {}, not '{}'.", flag, maximum, printable(text));
+  }
+  return static_cast<std::uint64_t>(*number);
+}
+
 double parse_real(std::string_view text, std::string_view flag, double minimum, double maximum) {
   const std::optional<double> number = whole_number<double>(text);
   const bool in_range = number && *number >= minimum && *number <= maximum;

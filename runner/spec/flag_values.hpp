@@ -10,6 +10,9 @@
 namespace collrun::runner {
 
 std::int64_t parse_integer(std::string_view text, std::string_view flag, std::int64_t minimum, std::int64_t maximum);
+/// A number of things from 1 up, where 4K is 4,096.
+std::uint64_t parse_count(std::string_view text, std::string_view flag, std::uint64_t maximum);
+
 double parse_real(std::string_view text, std::string_view flag, double minimum, double maximum);
 /// A number of seconds, or a time with a unit from ns to h.
 double parse_seconds(std::string_view text, std::string_view flag, double minimum, double maximum);

@@ -23,6 +23,7 @@ struct Batch {
 /// The same in every process.
 struct Measurement {
   std::string error;           ///< Empty if every check passed.
+  bool is_unjudged = false;    ///< The error is a verifier's, and not the algorithm's.
   double seconds = 0;          ///< The sum, over the samples, of the slowest rank's time.
   double between_seconds = 0;  ///< What of that the kernels between the calls take when they run alone.
   /// Under --percentiles, the seconds of the median single call and of the 99th percentile.

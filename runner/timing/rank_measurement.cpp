@@ -77,7 +77,9 @@ void RankMeasurement::time_and_check(std::uint64_t samples, bool has_buffers) {
 Measurement RankMeasurement::result() const {
   Measurement result = times_;
   result.error = describe_mismatches(tallies_, case_.call, world_.topology());
-  result.error += failed_when_repeated_ ? repeated_call_remark : diagnose(tallies_, case_.call, seed_);
+  result.is_unjudged = is_unjudged(tallies_);
+  if (!result.is_unjudged)
+    result.error += failed_when_repeated_ ? repeated_call_remark : diagnose(tallies_, case_.call, seed_);
   result.overran_gate = batches_.overran_gate();
   return result;
 }
@@ -161,6 +163,7 @@ bool RankMeasurement::repeats_its_work(std::uint64_t timed_calls) {
     repeated_.probe_each_call(rounds, ProbedRanks::all, launch);
   } else if (!probing_graph_) {
     // The timed graph holds many calls, and so must this one. It holds its data too, so it serves one measurement only.
+    repeated_.prepare_probing();
     rank_.drain();
     probing_graph_ = instance_.capture([&] { repeated_.probe_each_call(rounds, ProbedRanks::all, launch); });
     probing_graph_();

@@ -43,7 +43,7 @@ void Sampler::empty_caches() const {
   if (rotation_.places == 1) return;
   std::vector<std::span<std::byte>> buffers;
   for (std::uint64_t place = 0; place < std::min(rotation_.places, batch_.calls + 1); ++place) {
-    buffers.insert(buffers.end(), {call_at(place).send_buffer(), call_at(place).receive_buffer()});
+    for (const NamedBuffer& buffer : call_at(place).named_buffers()) buffers.push_back(buffer.bytes);
   }
   const auto* const start = static_cast<const std::byte*>(call_at(0).call().send->allocation->local) + margin_bytes;
   rank_.device->evict(buffers, {start + rotation_.places * rotation_.stride_bytes, rotation_.sweep_bytes});

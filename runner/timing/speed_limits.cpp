@@ -61,6 +61,7 @@ class Copier {
 }  // namespace
 
 std::uint64_t least_copy_bytes(const CallSpec& call) {
+  if (call.collective->declaration != nullptr) return CallOperands(call).least_traffic_bytes() / 2;
   std::uint64_t elements = 0;
   std::map<int, std::uint64_t> inputs;
   std::set<int> sources;  // In a broadcast, for one, only the root's input is read.
@@ -117,7 +118,8 @@ std::string why_too_fast(const CallSpec& call, const World& world, double second
                                  static_cast<double>(world.topology().shared_devices.parts.size());
   const double most_per_call = most_per_second * (seconds + clock_resolution_seconds) / static_cast<double>(calls);
   // The exact traffic takes time to add up for many ranks, and is never more than this.
-  if (most_per_call >= 2.0 * call.ranks * static_cast<double>(moved_bytes(call))) return {};
+  const bool is_declared = call.collective->declaration != nullptr;
+  if (!is_declared && most_per_call >= 2.0 * call.ranks * static_cast<double>(moved_bytes(call))) return {};
   // In place, a rank's own share of a gather or a broadcast need not move, and that is at most half.
   const double traffic =
       static_cast<double>(least_copy_bytes(call)) * (call.in_place && !call.collective->reduces ? 1 : 2);

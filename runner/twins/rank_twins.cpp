@@ -9,7 +9,6 @@
 namespace collrun::runner {
 namespace {
 
-using memory_order::Declaration;
 using memory_order::TwinOptions;
 
 constexpr std::uint64_t table_bytes = std::uint64_t{1} << 20U;
@@ -180,9 +179,9 @@ TwinOptions RankTwins::options_for(const CapturedKernel& kernel, const TwinMode&
 LoadedTwin RankTwins::load(const std::string& plugin_path, const CapturedKernel& kernel, TwinOptions options) {
   const memory_order::Module& module = module_with(plugin_path, kernel.name, kernel.ptx_target);
   std::map<std::string, memory_order::Range> constants;
-  for (const Declaration* declaration : needed_by(module, {kernel.name})) {
-    const bool is_global = declaration->kind == Declaration::Kind::global_variable;
-    if (!is_global && declaration->kind != Declaration::Kind::constant_variable) continue;
+  for (const memory_order::Declaration* declaration : needed_by(module, {kernel.name})) {
+    const bool is_global = declaration->kind == memory_order::Declaration::Kind::global_variable;
+    if (!is_global && declaration->kind != memory_order::Declaration::Kind::constant_variable) continue;
     // One that the host cannot name, such as a string, keeps its initial value.
     const std::string name(declaration->name);
     const std::optional<memory_order::Range> place = driver_->find_variable(driver_->module_of(kernel.handle), name);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "spec/collective.hpp"
+#include "spec/operands.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -106,12 +106,13 @@ Pattern make_pattern(const CallSpec& call, std::uint64_t seed, std::uint64_t cal
 }
 
 std::uint64_t calls_to_cover_ranks(const CallSpec& call) {
-  if (call.count == 0) return 1;
+  if (call.count == 0 || call.collective->declaration != nullptr) return 1;
   const std::uint64_t per_call = leading_elements(call) * active_ranks(call);
   return (static_cast<std::uint64_t>(call.ranks) + per_call - 1) / per_call;
 }
 
 bool is_weakly_checked(const CallSpec& call, double error_bound) {
+  if (call.collective->declaration != nullptr) return false;
   if (error_bound > 0 && call.op != COLLRUN_OP_MAXLOC && moved_bytes(call) > 0) {
     const Pattern pattern = make_pattern(call, 1, 1, error_bound);
     if (pattern.tolerance > 0 && share_beyond_tolerance(call, pattern) == 0) return true;
@@ -121,6 +122,7 @@ bool is_weakly_checked(const CallSpec& call, double error_bound) {
 }
 
 std::string why_undefined(const CallSpec& call) {
+  if (call.collective->declaration != nullptr) return CallOperands(call).refusal();
   const bool is_float = find_type(call.type)->is_float();
   if (call.collective->needs_power_of_two && !std::has_single_bit(static_cast<unsigned>(call.ranks))) {
     return std::string(call.collective->name) + " is for a number of ranks that is a power of two";

@@ -8,9 +8,6 @@
 namespace collrun::runner {
 namespace {
 
-constexpr std::uint64_t guard_bytes = 512;
-static_assert(guard_bytes <= margin_bytes);
-
 std::vector<Span> poison_for(std::vector<Span> results) {
   for (Span& span : results) span.inverted = true;
   return results;
@@ -49,6 +46,10 @@ CheckedCall::CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algor
       value_bytes_(find_type(spec.type)->bytes),
       inputs_(spans_of(bound_.layout().inputs, Role::send)),
       results_(spans_of(bound_.layout().results, Role::result)) {
+  if (spec.collective->declaration != nullptr) {
+    declared_ = std::make_unique<DeclaredCall>(buffers, spec_, algorithm, call(), seed);
+    return;
+  }
   if (spec.in_place) {
     lay_out_in_place(inputs_, results_);
   } else {
@@ -65,15 +66,51 @@ CheckedCall::CheckedCall(RankBuffers& buffers, const CallSpec& spec, const Algor
 }
 
 std::span<std::byte> CheckedCall::send_buffer() const {
+  if (declared_) return declared_->bytes(0);
   return {static_cast<std::byte*>(call().send->local), bound_.layout().send_count * spec_.element_bytes()};
 }
 
 std::span<std::byte> CheckedCall::receive_buffer() const {
+  for (std::size_t operand = 0; operand < call().operand_count; ++operand) {
+    if (call().operands[operand] == call().receive) return declared_->bytes(operand);
+  }
   return {static_cast<std::byte*>(call().receive->local), bound_.layout().receive_count * spec_.element_bytes()};
+}
+
+std::vector<NamedBuffer> CheckedCall::named_buffers() const {
+  if (!declared_) {
+    const std::span send = send_buffer();
+    const std::span receive = receive_buffer();
+    if (spec_.in_place) return {{"buffer", send.size() > receive.size() ? send : receive}};
+    return {{"send buffer", send}, {"receive buffer", receive}};
+  }
+  std::vector<NamedBuffer> named;
+  const CallOperands& operands = declared_->operands();
+  for (std::size_t operand = 0; operand < operands.size(); ++operand) {
+    if (operands[operand].is_output || !operands.slot(operand).is_shared) {
+      named.push_back({operands[operand].name, declared_->bytes(operand)});
+    }
+  }
+  return named;
+}
+
+void CheckedCall::locate_operands() {
+  if (!declared_) return;
+  inputs_ = declared_->inputs();
+  after_ = before_ = declared_->guards();
+  append(before_, declared_->poison());
+  append(before_, inputs_);
+  std::ranges::copy_if(inputs_, std::back_inserter(after_),
+                       [&](const Span& input) { return declared_->is_kept(input); });
 }
 
 void CheckedCall::choose_pattern(std::uint64_t call_number) {
   call_number_ = call_number;
+  if (declared_) {
+    pattern_ = byte_pattern(mix(seed_, call_number));
+    declared_->next_data();
+    return locate_operands();
+  }
   pattern_ = make_pattern(spec_, seed_, call_number, error_bound_);
   const Span scalar{.source = static_cast<std::uint32_t>(buffers_.rank().team.rank), .content = Content::scalar};
   bound_.set_host_scalar(scalar.value(pattern_, 0));
@@ -105,8 +142,12 @@ void CheckedCall::withhold(std::uint64_t call_number) {
 }
 
 void CheckedCall::supply() {
+  locate_operands();
   buffers_.checker().compare(pattern_, withheld(), call_number_);
-  buffers_.checker().fill_behind_next_launch(pattern_, before_);
+  // Only a GPU's last launch lies behind the call's, and it holds few spans. The guards are as they were.
+  std::vector<Span> spans = before_;
+  if (declared_) std::erase_if(spans, [](const Span& span) { return span.content == Content::noise; });
+  buffers_.checker().fill_behind_next_launch(pattern_, spans);
 }
 
 void CheckedCall::check_surroundings() {
@@ -115,11 +156,27 @@ void CheckedCall::check_surroundings() {
   buffers_.checker().compare(pattern_, spans, call_number_);
 }
 
-void CheckedCall::check() { buffers_.checker().compare(pattern_, after_, call_number_); }
+void CheckedCall::check() {
+  locate_operands();
+  buffers_.checker().compare(pattern_, after_, call_number_);
+  if (declared_) check_results();
+}
 
-void CheckedCall::rewrite_inputs() { buffers_.checker().fill(pattern_, inputs_); }
+void CheckedCall::check_all_but_results() {
+  locate_operands();
+  std::vector<Span> spans = after_;
+  std::erase_if(spans, [](const Span& span) { return span.role == Role::result; });
+  buffers_.checker().compare(pattern_, spans, call_number_);
+}
 
-void CheckedCall::check_results() { buffers_.checker().compare(pattern_, results_, call_number_); }
+void CheckedCall::rewrite_inputs() {
+  locate_operands();
+  buffers_.checker().fill(pattern_, inputs_);
+}
+
+void CheckedCall::check_results() {
+  declared_ ? declared_->record_outputs(call_number_) : buffers_.checker().compare(pattern_, results_, call_number_);
+}
 
 std::vector<Span> CheckedCall::spans_of(const std::vector<Segment>& segments, Role role) const {
   void* const buffer = role == Role::send ? call().send->local : call().receive->local;

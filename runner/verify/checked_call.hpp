@@ -1,12 +1,18 @@
 // One rank's call, with what its buffers must hold before and after it.
 //
 // Before: the inputs; the complement of the result where the result goes; noise in every gap and in the guards on
-// both sides of both buffers. After: the result, and everything else as it was.
+// both sides of both buffers. After: the result, and everything else as it was. For a declared collective, a
+// DeclaredCall gives those contents.
 #pragma once
 
-#include "verify/rank_buffers.hpp"
+#include "verify/declared_call.hpp"
 
 namespace collrun::runner {
+
+struct NamedBuffer {
+  std::string name;
+  std::span<std::byte> bytes;
+};
 
 class CheckedCall {
  public:
@@ -23,6 +29,10 @@ class CheckedCall {
   [[nodiscard]] std::span<std::byte> send_buffer() const;
   [[nodiscard]] std::span<std::byte> receive_buffer() const;
 
+  /// Every buffer or operand. Of two that share their memory, it has the larger or the output.
+  [[nodiscard]] std::vector<NamedBuffer> named_buffers() const;
+  /// Null unless the collective is declared.
+  [[nodiscard]] DeclaredCall* declared() const { return declared_.get(); }
   [[nodiscard]] BoundCall& bound() { return bound_; }
   [[nodiscard]] RankBuffers& buffers() const { return buffers_; }
 
@@ -45,6 +55,8 @@ class CheckedCall {
   /// Like `check`, but only the guards and the gaps, for a caller that put in data of its own.
   void check_surroundings();
 
+  /// Like `check`, but without the results.
+  void check_all_but_results();
   /// After a `fill`: writes its inputs again, and nothing else.
   void rewrite_inputs();
   /// Like `check`, but reads only the results.
@@ -63,6 +75,8 @@ class CheckedCall {
     std::vector<Span> spans;
   };
 
+  /// Brings the spans of a declared call up to date.
+  void locate_operands();
   [[nodiscard]] std::vector<Span> withheld() const;
   void add_guards(const Extent& extent, Role before, Role after);
   /// Noise wherever the extent has no span.
@@ -81,6 +95,7 @@ class CheckedCall {
   std::vector<Span> results_;
   std::vector<Span> before_;
   std::vector<Span> after_;
+  std::unique_ptr<DeclaredCall> declared_;
   Pattern pattern_;
   std::uint64_t call_number_ = 0;
 };

@@ -196,7 +196,7 @@ class Diagnosis {
 }  // namespace
 
 std::string diagnose(const std::vector<Tally>& tallies, const CallSpec& call, std::uint64_t seed, Skew skew) {
-  if (call.op == COLLRUN_OP_MAXLOC) return {};
+  if (call.op == COLLRUN_OP_MAXLOC || call.collective->declaration != nullptr) return {};
   constexpr int max_diagnosed_ranks = 8;
   int diagnosed = 0;
   for (std::size_t rank = 0; rank < tallies.size() && diagnosed < max_diagnosed_ranks; ++rank) {

@@ -11,6 +11,9 @@ std::string value_text(const NumberFormat& format, std::uint64_t bits);
 /// Collective. Waits for the rank's stream and takes its tally. Returns every rank's if any is wrong, else none.
 std::vector<Tally> gather_tallies(RankBuffers& buffers);
 
+/// Whether a verifier failed, so that nothing is known of the algorithm.
+bool is_unjudged(const std::vector<Tally>& tallies);
+
 /// One line for each kind of mismatch: the ranks, how many elements, the first and the last, and their values.
 std::string describe_mismatches(const std::vector<Tally>& tallies, const CallSpec& call, const Topology& topology);
 

@@ -11,7 +11,7 @@
 
 #include <cmath>
 
-#include "verify/number_format.hpp"
+#include "spec/number_format.hpp"
 
 namespace collrun::runner {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "verify/number_format.hpp"
+#include "spec/number_format.hpp"
 
 namespace collrun::runner {
 

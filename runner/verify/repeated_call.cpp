@@ -55,10 +55,13 @@ RepeatedCall::RepeatedCall(CheckedCall& call, const Repetition& repetition)
       spec_(call.spec()),
       rank_(call.buffers().rank().team.rank),
       has_guards_(repetition.has_guards),
-      runs_on_zeros_(spec_.in_place && spec_.collective->reduces && !repetition.rewrites_inputs),
+      runs_on_zeros_(spec_.in_place && spec_.collective->reduces && !repetition.rewrites_inputs &&
+                     call.declared() == nullptr),
       length_(spec_.collective->has_traffic ? spec_.traffic->largest_pair() / spec_.element_bytes()
                                             : call.bound().layout().send_count),
-      key_(repetition.key) {}
+      key_(repetition.key) {
+  if (call.declared() != nullptr) declared_.emplace(call, repetition.rewrites_inputs, [this] { return random(); });
+}
 
 std::vector<Span> RepeatedCall::as_repeated(std::vector<Span> spans) const {
   if (!has_guards_) std::erase_if(spans, [](const Span& span) { return span.content == Content::noise; });
@@ -80,6 +83,7 @@ void RepeatedCall::fill(std::uint64_t call_number) {
 }
 
 void RepeatedCall::check() {
+  if (declared_) return declared_->check();
   std::vector<Span> spans = as_repeated(call_.after());
   // An in-place reduce-scatter may leave anything in the rest of its input, which the next call then reduces.
   if (runs_on_zeros_ && spec_.collective->count_is_share) {
@@ -172,6 +176,7 @@ void RepeatedCall::set_lasting_inputs(const Element& element, std::uint64_t call
 }
 
 void RepeatedCall::set_probes(std::uint64_t calls) {
+  if (declared_) return declared_->set_probes();
   if (length_ == 0) return;
   // Many probes find a plugin that skips part of its work. A single one slips past a plugin that looks for changes.
   const std::uint64_t draw = random();
@@ -193,6 +198,7 @@ void RepeatedCall::set_probes(std::uint64_t calls) {
 }
 
 void RepeatedCall::check_probes() {
+  if (declared_) return declared_->check_probes();
   call_.buffers().checker().compare(call_.pattern(), expected_, call_.call_number());
   // In place the two may overlap, and then the result must be left.
   if (spec_.in_place) {
@@ -204,7 +210,12 @@ void RepeatedCall::check_probes() {
   for (std::vector<Span>* spans : {&written_, &expected_, &usual_inputs_, &usual_results_}) spans->clear();
 }
 
+void RepeatedCall::prepare_probing() {
+  if (declared_) declared_->prepare_probing();
+}
+
 void RepeatedCall::probe_each_call(int rounds, ProbedRanks whose, const std::function<void()>& launch) {
+  if (declared_) return declared_->probe_each_call(rounds, whose == ProbedRanks::one, launch);
   // An average would be inexact without one of its terms, and zero is no input for maxloc's two values.
   const bool can_lose_input = !spec_.in_place && spec_.op != COLLRUN_OP_AVG && spec_.op != COLLRUN_OP_MAXLOC;
   if (length_ == 0 || (whose == ProbedRanks::one && (spec_.ranks == 1 || runs_on_zeros_))) return;

@@ -8,7 +8,7 @@
 // The probes' places follow from a key that all ranks share and the plugin does not know.
 #pragma once
 
-#include "verify/checked_call.hpp"
+#include "verify/declared_repetition.hpp"
 
 namespace collrun::runner {
 
@@ -35,6 +35,8 @@ inline constexpr const char* repeated_call_remark =
 class RepeatedCall {
  public:
   RepeatedCall(CheckedCall& call, const Repetition& repetition);
+  RepeatedCall(const RepeatedCall&) = delete;
+  RepeatedCall& operator=(const RepeatedCall&) = delete;
 
   [[nodiscard]] bool runs_on_zeros() const { return runs_on_zeros_; }
   /// The next of a sequence that is equal on all ranks, and unknown to the plugin.
@@ -49,6 +51,8 @@ class RepeatedCall {
   /// Checks all that the calls since `fill` have left. No probe may be set.
   void check();
 
+  /// Goes before a `probe_each_call` that is captured. It waits for the stream.
+  void prepare_probing();
   /// Makes the call through `launch`, `rounds` times with a single new probe and at times with none.
   void probe_each_call(int rounds, ProbedRanks whose, const std::function<void()>& launch);
 
@@ -79,6 +83,7 @@ class RepeatedCall {
   std::uint64_t length_;  // Probes' indices are below this.
   std::uint64_t key_;
   std::uint64_t draws_ = 0;
+  std::optional<DeclaredRepetition> declared_;
 
   std::vector<Span> written_;
   std::vector<Span> expected_;

@@ -13,6 +13,7 @@ enum class Content : std::uint8_t {
   noise,     ///< Random bits, picked by `source`.
   scalar,    ///< The mulsum scalar of the rank `source`.
   constant,  ///< The span's `bits` in every value.
+  copy,      ///< Bytes, as they are at the address `bits` in the same device's memory.
 };
 
 /// What a difference in a span means.
@@ -51,10 +52,21 @@ struct Span {
       case Content::input: word = pattern.input(source, position); break;
       case Content::result: word = pattern.result(position); break;
       case Content::noise: word = noise(pattern, position); break;
-      case Content::constant: break;
+      case Content::constant:
+      case Content::copy: break;
       case Content::scalar: word = pattern.format.from_integer(static_cast<std::int64_t>(pattern.scalar(source)));
     }
     return (inverted ? ~word : word) & pattern.format.mask();
+  }
+
+  [[nodiscard]] COLLRUN_ANYWHERE const std::byte* original() const {
+    return reinterpret_cast<const std::byte*>(bits);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// Of its value number `at`.
+  [[nodiscard]] COLLRUN_ANYWHERE std::uint64_t value_at(const Pattern& pattern, std::uint64_t at) const {
+    if (content != Content::copy) return value(pattern, pattern.position(index + at));
+    return static_cast<std::uint64_t>(original()[at]) ^ (inverted ? 0xFFU : 0U);
   }
 
   [[nodiscard]] COLLRUN_ANYWHERE bool accepts(const Pattern& pattern, std::uint32_t position, std::uint64_t expected,
@@ -63,6 +75,10 @@ struct Span {
     return actual == expected || (is_computed && pattern.also_accepts(position, expected, actual));
   }
 };
+
+/// In a call of a declared collective, a span's `first` and a difference's `at` hold the operand's number from this
+/// bit.
+inline constexpr unsigned operand_shift = 56;
 
 struct Difference {
   std::uint64_t at = 0;
@@ -88,6 +104,9 @@ struct Tally {
   std::uint64_t wrong = 0;  ///< 1 once there is a difference.
   std::uint64_t call_number = 0;
   Differences by_role[role_count];  // A plain array, for the GPU.
+  /// What the verifier of a declared collective says of the outputs. Or, with `is_unjudged`, what became of it.
+  collrun_message verdict{};
+  bool is_unjudged = false;
 
   COLLRUN_ANYWHERE void add(std::uint64_t call, Role role, const Differences& found) {
     if (found.count == 0 || (wrong != 0 && call != call_number)) return;

@@ -50,7 +50,8 @@ TEST(OnGpu, our_kernels_pass_while_their_epochs_wrap) {
   if (!has_gpu()) GTEST_SKIP() << no_gpu;
   const CheckReport report =
       check({}, words("--device cuda --ranks 3 --plugin ar_lsa --plugin ar_multimem --plugin reduce --plugin alltoallv "
-                      "--plugin allgather --plugin reducescatter --plugin shmem_reduce --set first_epoch=4294967266 "
+                      "--plugin allgather --plugin reducescatter --plugin shmem_reduce --plugin ar_rmsnorm --set "
+                      "first_epoch=4294967266 "
                       "--trial back-to-back,replay") +
                     words(generous_limits));
   EXPECT_EQ(report.finished.status, 0) << report.finished;

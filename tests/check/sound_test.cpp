@@ -56,7 +56,7 @@ TEST_P(BundledPlugin, passes_while_its_epochs_wrap) {
 
 INSTANTIATE_TEST_SUITE_P(Cpu, BundledPlugin,
                          testing::Values("ar_lsa", "ar_multimem", "reduce", "alltoallv", "allgather", "reducescatter",
-                                         "shmem_reduce"),
+                                         "ar_rmsnorm", "shmem_reduce"),
                          [](const auto& test) { return test.param; });
 
 TEST(Endurance, makes_over_2_to_the_16_calls_on_one_instance) {

@@ -36,3 +36,13 @@ add_faulty_plugin(shares_state_between_instances 103)
 add_faulty_plugin(truncates 104)
 add_faulty_plugin(sound_flags 105)
 add_faulty_plugin(sound_multimem 106)
+
+# The variants of allreduce_rmsnorm are the algorithms of one plugin.
+collrun_add_plugin(norm_variants SOURCES norm_plugin.cpp LIBRARIES collrun::kernels
+                   OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/plugins")
+target_compile_options(norm_variants PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-strict-aliasing>")
+if(COLLRUN_HAS_CUDA)
+  target_sources(norm_variants PRIVATE norm_launch.cu)
+  target_link_libraries(norm_variants PRIVATE CUDA::cudart_static)
+endif()
+add_dependencies(faulty_plugins norm_variants)

@@ -55,9 +55,7 @@ class Plain {
     work_.ranks = setup.team.size;
     work_.slot_bytes = is_staged(work_.kernel) ? setup.max_bytes : 0;
     work_.blocks = work_.has(Fault::grid_too_large) ? 8192 : max_blocks;
-    work_.watch = {.abort = setup.team.abort_word,
-                   .record = reinterpret_cast<kernels::WaitRecord*>(setup.team.wait_record),
-                   .spins = kernels::spins_for(setup.team.ranks_per_device, setup.team.processor_count) / 10};
+    work_.watch = watch_of(setup.team);
 #if COLLRUN_HAS_CUDA
     if (on_gpu_) load_kernel();
     if (work_.has(Fault::other_stream)) own_stream_ = create_stream();

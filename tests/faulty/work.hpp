@@ -116,6 +116,12 @@ struct Work {
   [[nodiscard]] constexpr bool has(Fault which) const { return fault == which; }
 };
 
+inline kernels::Watch watch_of(const collrun_team& team) {
+  return {.abort = team.abort_word,
+          .record = reinterpret_cast<kernels::WaitRecord*>(team.wait_record),
+          .spins = kernels::spins_for(team.ranks_per_device, team.processor_count) / 10};
+}
+
 // In launch.cu. Each throws a collrun::Error.
 void launch_on_gpu(const Work& work, void* stream, bool as_dependent);
 void* create_stream();

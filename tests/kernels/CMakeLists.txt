@@ -4,7 +4,7 @@ target_link_libraries(kernels_reference PUBLIC collrun::kernels Threads::Threads
 
 collrun_add_test(kernels_test
   SOURCES alltoallv_test.cpp conversion_test.cpp fold_test.cpp halves_test.cpp reduction_calls.cpp
-          reduction_kernels.cpp reduction_test.cpp shares_test.cpp wait_test.cpp
+          reduction_kernels.cpp reduction_test.cpp rmsnorm_test.cpp shares_test.cpp wait_test.cpp
   LIBRARIES kernels_reference
   LABELS kernels)
 # The plugins' own tests run the optimised loops. These need the many instantiations to compile quickly.

@@ -63,7 +63,7 @@ TEST_P(BundledTwins, have_no_unknown_instruction_and_assemble) {
 
 INSTANTIATE_TEST_SUITE_P(Plugin, BundledTwins,
                          testing::Values("ar_lsa", "ar_multimem", "reduce", "alltoallv", "allgather", "reducescatter",
-                                         "shmem_reduce", "ar_hier", "ar_devapi"),
+                                         "ar_rmsnorm", "shmem_reduce", "ar_hier", "ar_devapi"),
                          [](const auto& test) { return std::string(test.param); });
 
 }  // namespace

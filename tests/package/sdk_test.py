@@ -64,6 +64,14 @@ class Sdk(UserTest):
         printed = self.execute(self.collrun, "check", "--plugin", built / "libfast_wrapper.so", *flags.split())
         self.assertRegex(printed, r"\b[345] passed")
 
+    def test_the_installed_example_of_an_own_collective_builds_and_runs(self) -> None:
+        prefix = self.install()
+        shutil.copytree(prefix / "share/collrun/examples/dispatch", self.folder / "dispatch")
+        options = [f"-Dcollrun_ROOT={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Werror", "-DCMAKE_CUDA_ARCHITECTURES=90"]
+        plugin = self.build("dispatch", *options) / "libdispatch.so"
+        flags = "--ranks 4 -d bfloat16 --hidden 7168 --tokens 1,128 --validate-only"
+        self.assertIn("2 cases validated", self.execute(self.collrun, "--plugin", plugin, *flags.split()))
+
     def test_the_installed_kernels_compile(self) -> None:
         prefix = self.install()
         self.write("user/CMakeLists.txt", KERNELS_PROJECT)

@@ -6,7 +6,8 @@ endif()
 set(folder "${PROJECT_BINARY_DIR}/tests/plugins")
 collrun_add_plugin(plain_c SOURCES plain_c.c OUTPUT_DIRECTORY "${folder}")
 collrun_add_plugin(configurable SOURCES configurable.c OUTPUT_DIRECTORY "${folder}")
-add_custom_target(test_plugins DEPENDS plain_c configurable no_entry_point)
+collrun_add_plugin(declared SOURCES declared.cpp OUTPUT_DIRECTORY "${folder}")
+add_custom_target(test_plugins DEPENDS plain_c configurable declared no_entry_point)
 foreach(flaw wrong_data wrong_when_timed wrong_once overrun spoils_send spoils_send_once hangs ignores_abort crashes
         exits launch_fails other_major later_minor short_table null_launch bad_name odd_text declines_in_create
         crashes_on_load hangs_on_load)

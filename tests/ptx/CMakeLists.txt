@@ -36,9 +36,12 @@ collrun_inspect_device_code(reducescatter reducescatter ${dependent_launch} --re
 collrun_inspect_device_code(reduce reduce ${dependent_launch} --require ${flags} ${load_reductions})
 collrun_inspect_device_code(ar_multimem ar_multimem ${dependent_launch} --require ${flags} ${load_reductions}
                             multimem.st.relaxed.sys.global.v4.f32 multimem.st.relaxed.sys.global.b32)
+collrun_inspect_device_code(ar_rmsnorm ar_rmsnorm ${dependent_launch} --require ${flags} fence.proxy.alias
+                            ${load_reduce}.add.v4.f32 ${load_reduce}.add.acc::f32.v4.f16x2
+                            ${load_reduce}.add.acc::f32.v4.bf16x2 multimem.st.relaxed.sys.global.v4.f32)
 if(COLLRUN_HAS_NCCL)
   collrun_inspect_device_code(ar_hier ar_hier ${dependent_launch} --require ${flags})
-  endif()
+endif()
 if(COLLRUN_HAS_NCCL_DEVICE_API)
   # NCCL reads the description of a window, which never changes, with non-coherent loads.
   collrun_inspect_device_code(ar_devapi ar_devapi ${dependent_launch} --allow ld.global.nc.u32 ld.global.nc.u64

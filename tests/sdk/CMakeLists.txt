@@ -23,3 +23,9 @@ add_library(starters OBJECT "${starters}/c/plugin.c" "${starters}/c++/plugin.cpp
 target_link_libraries(starters PRIVATE collrun::sdk)
 target_compile_options(starters PRIVATE -O0)
 set_target_properties(starters PROPERTIES UNITY_BUILD OFF)
+
+set(example "${PROJECT_SOURCE_DIR}/sdk/examples/dispatch")
+collrun_add_plugin(dispatch SOURCES "${example}/plugin.cpp" OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/plugins")
+collrun_kernel_sources(dispatch "${example}/kernel.cpp")
+
+collrun_add_test(overlap_test SOURCES overlap_test.cpp LIBRARIES collrun::support LABELS sdk)

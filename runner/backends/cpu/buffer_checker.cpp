@@ -108,11 +108,11 @@ class CpuChecker final : public BufferChecker {
   template <class Visit>
   void for_each_tile(const Pattern& pattern, const Span& span, const Visit& visit) {
     const std::size_t size = pattern.format.bits / 8;
-    ValueTable& table = table_for(pattern, span);
+    ValueTable* const table = span.content != Content::copy ? &table_for(pattern, span) : nullptr;
     for (std::uint64_t done = 0; done < span.count;) {
       const std::uint64_t count = std::min(span.count - done, tile_length - (span.index + done) % tile_length);
       const std::uint32_t position = pattern.position(span.index + done);
-      const std::byte* expected = table.values(pattern, position, count);
+      const std::byte* expected = table != nullptr ? table->values(pattern, position, count) : span.original() + done;
       if (span.inverted) {
         std::transform(expected, expected + count * size, inverted_.data(), std::bit_not());
         expected = inverted_.data();

@@ -57,11 +57,13 @@ class CudaChecker final : public BufferChecker {
     for (std::size_t done = 0; done < spans.size();) {
       SpanBatch batch{.pattern = pattern};
       std::uint64_t longest = 0;
+      bool has_copy = false;
       for (; done < spans.size() && batch.count < SpanBatch::capacity; ++done) {
         batch.spans[batch.count++] = spans[done];
         longest = std::max(longest, spans[done].count);
+        has_copy = has_copy || spans[done].content == Content::copy;
       }
-      if (longest >= tabled_from) {
+      if (longest >= tabled_from && !has_copy) {
         batch.tables = static_cast<std::byte*>(tables_.get());
         launch_tabulate(batch, device_.stream());
       }

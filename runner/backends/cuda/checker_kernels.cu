@@ -61,8 +61,7 @@ __global__ void __launch_bounds__(checker_threads) fill_kernel(const __grid_cons
   }
   const Span& span = batch.spans[blockIdx.y];
   for (std::uint64_t at = first_value(); at < span.count; at += value_stride()) {
-    store_value(span, batch.pattern.format.bits, at,
-                span.value(batch.pattern, batch.pattern.position(span.index + at)));
+    store_value(span, batch.pattern.format.bits, at, span.value_at(batch.pattern, at));
   }
 }
 
@@ -74,7 +73,7 @@ __global__ void __launch_bounds__(checker_threads, 4)
   Differences mine;
   const auto compare = [&](std::uint64_t at) {
     const std::uint32_t position = batch.pattern.position(span.index + at);
-    const Difference one{span.first + at, span.value(batch.pattern, position),
+    const Difference one{span.first + at, span.value_at(batch.pattern, at),
                          load_value(span, batch.pattern.format.bits, at)};
     if (!span.accepts(batch.pattern, position, one.expected, one.actual)) mine.add({1, one, one});
   };

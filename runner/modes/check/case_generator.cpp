@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/lists.hpp"
+#include "spec/parameters.hpp"
 #include "verify/call_pattern.hpp"
 #include "verify/rank_buffers.hpp"
 
@@ -20,6 +21,11 @@ std::uint64_t bytes_per_count(const CallSpec& call) {
 
 }  // namespace
 
+bool are_of_one_kind(const CallSpec& left, const CallSpec& right) {
+  return left.type == right.type && left.op == right.op && left.hidden == right.hidden &&
+         left.parameters == right.parameters;
+}
+
 CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection,
                              Effort effort)
     : session_(session), variant_(variant), selection_(selection), effort_(std::move(effort)) {
@@ -29,19 +35,19 @@ CaseGenerator::CaseGenerator(const Session& session, const Variant& variant, con
   }
   std::vector<collrun_op> ops;
   for (const OpInfo& op : std::span(op_table).subspan(COLLRUN_OP_SUM)) ops.push_back(op.code);
-  const bool reduces = find_collective(algorithm().collective)->reduces;
+  const bool reduces = algorithm().definition->reduces;
   ops = reduces ? selection.chosen("op", &CallSpec::op, ops) : std::vector<collrun_op>{COLLRUN_OP_NONE};
   types = selection.chosen("type", &CallSpec::type, types);
   const auto add_kinds = [&] {
     for (const collrun_op op : ops) {
-      for (const collrun_type type : types) add_kind(type, op, Search::likely_counts);
+      for (const collrun_type type : types) add_kinds_of(type, op, Search::likely_counts);
     }
   };
   add_kinds();
   // One that a scan finds tells the others which counts to try.
   for (std::size_t place = 0; kinds_.empty() && !has_chosen_sizes() && place < types.size(); ++place) {
     if (!find_type(types[place])->is_float() && types.size() > 1) continue;
-    add_kind(types[place], ops.front(), Search::scan);
+    add_kinds_of(types[place], ops.front(), Search::scan);
     if (!kinds_.empty()) add_kinds();
   }
   if (!kinds_.empty()) why_empty.clear();
@@ -63,18 +69,50 @@ CountSearch CaseGenerator::search(const CallSpec& kind, CaseRequest request) con
             request.count = count;
             return support_for(compose(kind, request));
           },
-          count_multiple()};
+          count_multiple(kind)};
 }
 
-void CaseGenerator::add_kind(collrun_type type, collrun_op op, Search how) {
-  if (std::ranges::any_of(kinds_, [&](const CallSpec& kind) { return kind.type == type && kind.op == op; })) return;
-  CallSpec kind{.collective = find_collective(algorithm().collective),
-                .ranks = ranks(),
-                .type = type,
-                .op = op,
-                .is_one_of_many = !thorough()};
+/// Not every combination: the hidden sizes take the choices of parameters in turn.
+void CaseGenerator::add_kinds_of(collrun_type type, collrun_op op, Search how) {
+  const Collective& collective = *algorithm().definition;
+  const Declaration* const declared = collective.declaration;
+  const Counts hiddens =
+      selection_.chosen("hidden", &CallSpec::hidden, needs_rows(collective) ? declared->row_lengths : Counts{0});
+  std::vector<Parameters> choices = declared != nullptr ? declared->parameters_to_check() : std::vector<Parameters>(1);
+  if (declared != nullptr && has_chosen("with")) {
+    choices.clear();
+    for (const std::string& text : selection_.chosen("with")) add_once(choices, parameters_for(*declared, text));
+  }
+  std::set<Parameters> covered;
+  const auto takes = [&](std::uint64_t hidden, const Parameters& parameters) {
+    const bool is_taken = add_kind({.collective = &collective,
+                                    .ranks = ranks(),
+                                    .type = type,
+                                    .op = op,
+                                    .is_one_of_many = !thorough(),
+                                    .hidden = hidden,
+                                    .parameters = parameters},
+                                   how);
+    if (is_taken) covered.insert(parameters);
+    return is_taken;
+  };
+  for (std::size_t place = 0; place < hiddens.size(); ++place) {
+    const std::size_t turn = place == 0 ? 0 : (place + type + seed()) % choices.size();
+    if (!takes(hiddens[place], choices[turn]) && turn != 0) takes(hiddens[place], choices.front());
+  }
+  for (const Parameters& parameters : choices) {
+    for (std::size_t place = 0; choices.size() > 1 && place < hiddens.size() && !covered.contains(parameters);
+         ++place) {
+      takes(hiddens[place], parameters);
+    }
+  }
+}
+
+bool CaseGenerator::add_kind(CallSpec kind, Search how) {
+  if (std::ranges::any_of(kinds_, [&](const CallSpec& other) { return are_of_one_kind(kind, other); })) return true;
   if (const std::string reason = why_undefined(compose(kind, {})); !reason.empty()) {
-    return note_refusal(reason);
+    note_refusal(reason);
+    return false;
   }
   const std::vector<collrun_memory> memories{COLLRUN_MEMORY_SYMMETRIC, COLLRUN_MEMORY_PLAIN};
   for (const collrun_memory memory : selection_.chosen("memory", &CallSpec::memory, memories)) {
@@ -85,15 +123,19 @@ void CaseGenerator::add_kind(collrun_type type, collrun_op op, Search how) {
       std::optional<std::uint64_t> taken;
       if (!has_chosen_sizes())
         taken = how == Search::scan ? search(kind, even).scan() : search(kind, even).find_any(likely_multiples());
-      for (const std::uint64_t count : counts(kind, {taken.value_or(count_multiple())})) {
+      for (const std::uint64_t count : counts(kind, {taken.value_or(count_multiple(kind))})) {
         kind.count = count;
         const Support support = support_for(compose(kind, {.count = count, .traffic = TrafficPattern::even}));
-        if (support.is_supported) return kinds_.push_back(kind);
+        if (support.is_supported) {
+          kinds_.push_back(kind);
+          return true;
+        }
         note_refusal(support.text);
       }
-      if (how == Search::scan) return;
+      if (how == Search::scan) return false;
     }
   }
+  return false;
 }
 
 Calls CaseGenerator::kinds_by_width() const {
@@ -102,23 +144,37 @@ Calls CaseGenerator::kinds_by_width() const {
   for (const CallSpec& kind : kinds_) {
     if (widths.insert(kind.element_bytes()).second) first.push_back(kind);
   }
+  for (const CallSpec& kind : kinds_with_other_parameters()) add_once(first, kind);
   return first;
 }
 
-std::uint64_t CaseGenerator::count_multiple() const {
-  return std::max<std::uint64_t>(algorithm().table.count_multiple, 1);
+Calls CaseGenerator::kinds_with_other_parameters() const {
+  Calls first;
+  std::set<Parameters> seen{kinds_.front().parameters};
+  // From another place at each rank count, so that the types and the hidden sizes take turns.
+  for (std::size_t place = 0; place < kinds_.size(); ++place) {
+    const CallSpec& kind =
+        kinds_[(place + mix(seed(), static_cast<std::uint64_t>(ranks())) % kinds_.size()) % kinds_.size()];
+    if (seen.insert(kind.parameters).second) first.push_back(kind);
+  }
+  return first;
+}
+
+std::uint64_t CaseGenerator::count_multiple(const CallSpec& kind) const {
+  return std::lcm(std::max<std::uint64_t>(algorithm().table.count_multiple, 1),
+                  std::max<std::uint64_t>(kind.hidden, 1));
 }
 
 std::uint64_t CaseGenerator::count_for(const CallSpec& kind, std::uint64_t bytes) const {
   const std::uint64_t limit = algorithm().table.max_bytes;
-  const std::uint64_t unit_bytes = bytes_per_count(kind) * count_multiple();
+  const std::uint64_t unit_bytes = bytes_per_count(kind) * count_multiple(kind);
   const std::uint64_t units = (limit > 0 ? std::min(bytes, limit) : bytes) / unit_bytes;
-  return ((std::max<std::uint64_t>(units, 1) - 1) | 1U) * count_multiple();
+  return ((std::max<std::uint64_t>(units, 1) - 1) | 1U) * count_multiple(kind);
 }
 
 std::uint64_t CaseGenerator::round_count_for(const CallSpec& kind, std::uint64_t bytes) const {
   const std::uint64_t wanted = count_for(kind, bytes);
-  const std::uint64_t pack = std::lcm(count_multiple(), 16 / kind.element_bytes());
+  const std::uint64_t pack = std::lcm(count_multiple(kind), 16 / kind.element_bytes());
   const std::uint64_t draw = mix(mix(seed(), bytes), static_cast<std::uint64_t>(ranks())) % 6;
   const std::array<std::uint64_t, 3> factors{1, 3, static_cast<std::uint64_t>(ranks())};
   std::uint64_t step =
@@ -139,8 +195,8 @@ std::uint64_t CaseGenerator::modest_count_for(const CallSpec& kind, std::uint64_
 }
 
 Counts CaseGenerator::counts(const CallSpec& kind, Counts requested) const {
-  if (!selection_.sizes.empty()) {
-    requested = selection_.sizes;
+  if (has_chosen_sizes()) {
+    requested = selection_.sizes_for(kind);
     for (std::uint64_t& size : requested) size /= bytes_per_count(kind);
   }
   std::sort(requested.begin(), requested.end());
@@ -150,7 +206,7 @@ Counts CaseGenerator::counts(const CallSpec& kind, Counts requested) const {
 }
 
 Counts CaseGenerator::counts_for(const CallSpec& kind, const std::vector<std::uint64_t>& bytes) const {
-  const bool gets_both = !is_brief() && kind.type == kinds_.front().type && kind.op == kinds_.front().op;
+  const bool gets_both = !is_brief() && are_of_one_kind(kind, kinds_.front());
   Counts requested;
   for (const std::uint64_t size : bytes) {
     if (gets_both && (size <= 64 * kibibyte || thorough())) {
@@ -176,6 +232,8 @@ Counts CaseGenerator::path_edges(const CallSpec& kind, std::uint64_t largest_byt
 
 CallSpec CaseGenerator::compose(CallSpec call, const CaseRequest& request) const {
   call.count = request.count;
+  if (needs_rows(*call.collective) && call.count > 0)
+    call.count = std::max(call.count / call.hidden * call.hidden, call.hidden);
   call.in_place = request.in_place.value_or(call.in_place);
   call.memory = request.memory.value_or(call.memory);
   call.graph = request.graph;
@@ -190,9 +248,9 @@ CallSpec CaseGenerator::compose(CallSpec call, const CaseRequest& request) const
     if (axis.in_trials != InTrials::filtered && !selection_.allows(call, axis)) axis.values.set(call, values.front());
   }
   if (call.in_place) call.receive_offset = call.send_offset;
-  if (call.gap != 0) call.gap = 3 * count_multiple();
+  if (call.gap != 0) call.gap = 3 * count_multiple(call);
   const TrafficPattern pattern = request.ends_at_page ? TrafficPattern::even : request.traffic;
-  if (call.collective->has_traffic) call.traffic = make_traffic(call, pattern, count_multiple(), selection_);
+  if (call.collective->has_traffic) call.traffic = make_traffic(call, pattern, count_multiple(call), selection_);
   if (request.ends_at_page && !has_chosen("offset")) {
     const std::uint64_t page = allocation_alignment / call.element_bytes();
     call.send_offset = call.receive_offset = (page - call.collective->layout(call, 0).send_count % page) % page;
@@ -207,7 +265,10 @@ bool CaseGenerator::is_selected(const CallSpec& call) const {
 }
 
 Support CaseGenerator::support_for(const CallSpec& call) const {
-  const std::uint64_t needed = (buffer_bytes(call) + call.send_offset * call.element_bytes()) * (call.in_place ? 1 : 2);
+  const std::uint64_t needed =
+      (footprint_bytes(call) + call.send_offset * call.element_bytes()) * (call.collective->declaration != nullptr ? 7
+                                                                           : call.in_place                         ? 1
+                                                                                                                   : 2);
   if (call.in_place && !call.collective->has_in_place) {
     return {false, fmt::format("{} has no in-place form", call.collective->name)};
   }
@@ -249,7 +310,7 @@ void CaseGenerator::add_apart(const CallSpec& kind, const CaseRequest& request) 
   if (!found) return;
   CallSpec call = *found;
   const std::uint64_t reach =
-      std::max(call.send_offset, call.receive_offset) * call.element_bytes() + buffer_bytes(call);
+      std::max(call.send_offset, call.receive_offset) * call.element_bytes() + footprint_bytes(call);
   call.send_offset += used_bytes_ / call.element_bytes();
   call.receive_offset += used_bytes_ / call.element_bytes();
   // A rank has one place for a scalar on the device, which calls in flight together would share.
@@ -260,8 +321,7 @@ void CaseGenerator::add_apart(const CallSpec& kind, const CaseRequest& request) 
 }
 
 std::optional<CallSpec> CaseGenerator::plain_form(CallSpec call) const {
-  const auto kind =
-      std::ranges::find_if(kinds_, [&](const CallSpec& one) { return one.type == call.type && one.op == call.op; });
+  const auto kind = std::ranges::find_if(kinds_, [&](const CallSpec& one) { return are_of_one_kind(one, call); });
   call.in_place = kind->in_place;
   call.memory = kind->memory;
   call.send_offset = call.receive_offset = 0;

@@ -39,6 +39,9 @@ struct Effort {
   std::set<std::string> spared_paths;  ///< Those that it then need not seek out again, after a smaller team.
 };
 
+/// Whether they differ only in what a trial requests.
+bool are_of_one_kind(const CallSpec& left, const CallSpec& right);
+
 class CaseGenerator {
  public:
   CaseGenerator(const Session& session, const Variant& variant, const CallSelection& selection, Effort effort);
@@ -56,16 +59,19 @@ class CaseGenerator {
   [[nodiscard]] bool is_brief() const { return ranks() > 3 && !thorough(); }
   [[nodiscard]] int ranks() const { return world().size(); }
   [[nodiscard]] std::uint64_t seed() const { return selection_.seed; }
-  [[nodiscard]] bool has_chosen_sizes() const { return !selection_.sizes.empty(); }
+  [[nodiscard]] bool has_chosen_sizes() const { return selection_.has_sizes(); }
   [[nodiscard]] bool has_chosen(std::string_view axis) const { return !selection_.chosen(axis).empty(); }
 
   /// One call for each type and op that the algorithm takes at some size, with such a count. Float sum comes first.
+  /// Each hidden size and each choice of a collective's parameters makes further kinds.
   [[nodiscard]] const Calls& kinds() const { return kinds_; }
-  /// The first of those for each element width.
+  /// The first of those for each element width, and for each choice of parameters.
   [[nodiscard]] Calls kinds_by_width() const;
+  /// The first for each choice of parameters but the first kind's.
+  [[nodiscard]] Calls kinds_with_other_parameters() const;
 
   /// Every count is a multiple of this.
-  [[nodiscard]] std::uint64_t count_multiple() const;
+  [[nodiscard]] std::uint64_t count_multiple(const CallSpec& kind) const;
   /// An odd multiple of that, whose buffers take about that many bytes.
   [[nodiscard]] std::uint64_t count_for(const CallSpec& kind, std::uint64_t bytes) const;
   /// Likewise, but whole 16-byte packs: a power of two, that times 3 or the ranks, or a multiple of a hidden size.
@@ -112,7 +118,9 @@ class CaseGenerator {
   /// For a count that the algorithm takes. A scan is slow, so it tries only one placement and kind of memory.
   enum class Search : std::uint8_t { likely_counts, scan };
 
-  void add_kind(collrun_type type, collrun_op op, Search how);
+  void add_kinds_of(collrun_type type, collrun_op op, Search how);
+  /// Whether it is among the kinds afterwards.
+  bool add_kind(CallSpec kind, Search how);
   [[nodiscard]] Counts likely_multiples() const;
   [[nodiscard]] CountSearch search(const CallSpec& kind, CaseRequest request) const;
   [[nodiscard]] CallSpec compose(CallSpec call, const CaseRequest& request) const;

@@ -13,7 +13,9 @@ ChosenAlgorithms choose_emulated(ChosenAlgorithms chosen, const World& world) {
   for (Variant& variant : chosen.variants) {
     const Algorithm& algorithm = variant.algorithm();
     const bool uses_it = algorithm.needs(COLLRUN_NEEDS_MULTICAST) || algorithm.has_trait(COLLRUN_TRAIT_USES_MULTICAST);
-    if (!uses_it || algorithm.has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH)) continue;
+    // The memory of a plugin's own allocator gets no emulated multicast pointer.
+    if (!uses_it || algorithm.has_trait(COLLRUN_TRAIT_BLOCKS_IN_LAUNCH) || algorithm.needs(COLLRUN_NEEDS_OWN_ALLOCATOR))
+      continue;
     emulated.variants.push_back(std::move(variant));
     add_wanted_features(emulated.world.wants, algorithm);
   }

@@ -42,6 +42,7 @@ void Findings::take(const AttemptEnded& ended) {
       status == finding.status && !is_failure(status) && (finding.text.empty() || ended.weight > finding.weight);
   if (status > finding.status || says_more) {
     finding.status = status;
+    finding.is_error = status == Status::crashed;
     finding.text = ended.text;
     finding.weight = ended.weight;
     finding.failed = ended.failed;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/lists.hpp"
 
@@ -65,7 +66,9 @@ class Shrinker {
 
   /// The first few, and then each power of two and the count after it.
   void try_smaller_counts() {
-    const std::uint64_t multiple = std::max<std::uint64_t>(original_.variant->algorithm().table.count_multiple, 1);
+    const std::uint64_t multiple =
+        std::lcm(std::max<std::uint64_t>(original_.variant->algorithm().table.count_multiple, 1),
+                 std::max<std::uint64_t>(failed_call().hidden, 1));
     Attempt smaller = best_.attempt;
     CallSpec call = failed_call();
     for (std::uint64_t units = 1, failing = call.count; units * multiple < failing;
@@ -107,7 +110,7 @@ class Shrinker {
       return;
     }
     Attempt attempt = best_.attempt;
-    for (const char* key : {"type", "op"}) {
+    for (const char* key : {"type", "op", "hidden", "with"}) {
       if (alone.calls.values.contains(key)) attempt.calls.values[key] = alone.calls.chosen(key);
     }
     fails_too(attempt);
@@ -125,7 +128,7 @@ Attempt narrowed(Attempt attempt, CallSpec call) {
   // Calls that lie apart differ by whole pages.
   call.send_offset %= margin_bytes / call.element_bytes();
   call.receive_offset %= margin_bytes / call.element_bytes();
-  attempt.calls.sizes = {size_of(call)};
+  attempt.calls.choose_size(size_of(call));
   for (const Axis& axis : all_axes()) {
     if (axis.in_trials == InTrials::constant || !axis.applies(call) || attempt.calls.chosen(axis.key).size() == 1)
       continue;

@@ -16,17 +16,25 @@ bool input_ends_at_page(const CallSpec& call) {
   if (call.in_place) return false;
   const std::uint64_t count = call.collective->layout(call, 0).send_count;
   if (count == 0 || (call.send_offset + count) * call.element_bytes() % allocation_alignment != 0) return false;
-  for (int rank = 1; call.collective->has_traffic && rank < call.ranks; ++rank) {
+  for (int rank = 1; (call.collective->has_traffic || call.collective->declaration != nullptr) && rank < call.ranks;
+       ++rank) {
     if (call.collective->layout(call, rank).send_count != count) return false;
   }
   return true;
 }
 
 std::pair<std::span<std::byte>, std::span<std::byte>> PlannedCall::buffers() {
-  const std::span send = send_buffer();
-  const std::span receive = receive_buffer();
-  if (!spec().in_place) return {send, receive};
-  return {send.size() > receive.size() ? send : receive, {}};
+  // The operands of one allocation, with all that lies between them.
+  std::array<std::span<std::byte>, 2> wholes;
+  const auto* const send = static_cast<const std::byte*>(call().send->allocation->local);
+  for (const NamedBuffer& buffer : named_buffers()) {
+    const bool is_in_send = buffer.bytes.data() >= send && buffer.bytes.data() < send + call().send->allocation->bytes;
+    std::span<std::byte>& whole = wholes[is_in_send ? 0 : 1];
+    if (whole.data() == nullptr) whole = buffer.bytes;
+    whole = {std::min(whole.data(), buffer.bytes.data()),
+             std::max(whole.data() + whole.size(), buffer.bytes.data() + buffer.bytes.size())};
+  }
+  return {wholes[0], wholes[1]};
 }
 
 TrialContext::TrialContext(const TrialSetup& setup, RankBuffers& buffers, const RankTools& tools)
@@ -122,7 +130,7 @@ void TrialContext::set_unmapped_after_input(PlannedCall& call, bool is_unmapped)
   std::vector<void*> inputs{send.local};
   if (send.peers != nullptr && rank().thread == 0) inputs.assign(send.peers, send.peers + rank().team.peer_count);
   for (void* input : inputs)
-    injector_.set_unmapped(static_cast<std::byte*>(input) + call.buffers().first.size(), is_unmapped);
+    injector_.set_unmapped(static_cast<std::byte*>(input) + call.send_buffer().size(), is_unmapped);
   rank().barrier();
 }
 
@@ -139,6 +147,7 @@ bool TrialContext::were_right() {
 bool TrialContext::warm_up() {
   for (PlannedCall& call : calls_) check_synchronized(call);
   if (!passes_in_time("with the ranks lined up")) return false;
+  for (PlannedCall& call : calls_) call.preload();
   announce(nullptr);
   return true;
 }
@@ -205,6 +214,7 @@ void TrialContext::explain(std::vector<Tally> tallies, const std::string& circum
   report_wrong(*entry.call, fmt::format("{}{}\nThis happened in the trial's call {}, {}.{}",
                                         describe_mismatches(tallies, *entry.call, world().topology()), result.diagnosis,
                                         first - setup_.first_call_number + 1, circumstance, skew));
+  if (is_unjudged(tallies)) result.status = Status::crashed;
 }
 
 void TrialContext::report_wrong(const CallSpec& call, const std::string& text) {

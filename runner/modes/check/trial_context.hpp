@@ -50,6 +50,11 @@ class PlannedCall : public CheckedCall {
   /// The whole of each buffer. In place, the first holds both and the second is empty.
   [[nodiscard]] std::pair<std::span<std::byte>, std::span<std::byte>> buffers();
 
+  /// Afterwards, filling it does not wait for the stream.
+  void preload() const {
+    if (declared() != nullptr) declared()->preload();
+  }
+
   std::chrono::nanoseconds shortest_launch = std::chrono::milliseconds(100);
 };
 
@@ -63,6 +68,8 @@ class TrialContext {
   [[nodiscard]] const TrialSetup& setup() const { return setup_; }
   [[nodiscard]] const Algorithm& algorithm() const { return setup_.variant.algorithm(); }
   [[nodiscard]] Rank& rank() const { return buffers_.rank(); }
+  /// Of this rank, in the calls of the latest verdict on a declared collective, as a share of its bound.
+  [[nodiscard]] double worst_error() const { return buffers_.worst_error(); }
   [[nodiscard]] int ranks() const { return rank().team.size; }
   [[nodiscard]] bool is(int who) const { return rank().team.rank == who; }
   [[nodiscard]] World& world() const { return setup_.pool.world; }

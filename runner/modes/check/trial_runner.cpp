@@ -50,6 +50,10 @@ void TrialRunner::make_room(const BufferSizes& needed) {
     changed |= fit(sizes_.by_kind[kind].send_bytes, pair.send_bytes, free_bytes);
     changed |= fit(sizes_.by_kind[kind].receive_bytes, pair.receive_bytes, free_bytes);
   }
+  if (needed.operands.log_bytes > 0) {
+    changed |= fit(sizes_.operands.input_bytes, needed.operands.input_bytes, free_bytes);
+    changed |= fit(sizes_.operands.log_bytes, needed.operands.log_bytes, free_bytes);
+  }
   if (changed) pool_.allocate(sizes_);
 }
 

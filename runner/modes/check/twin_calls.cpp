@@ -13,10 +13,11 @@ using memory_order::Range;
 
 Range range_of(const void* start, std::uint64_t bytes) { return {std::bit_cast<std::uint64_t>(start), bytes}; }
 
-/// The send and the receive buffer.
 std::vector<Range> buffers_of(PlannedCall& call) {
-  const auto [send, receive] = call.buffers();
-  return {range_of(send.data(), send.size()), range_of(receive.data(), receive.size())};
+  std::vector<Range> ranges;
+  for (const NamedBuffer& buffer : call.named_buffers())
+    ranges.push_back(range_of(buffer.bytes.data(), buffer.bytes.size()));
+  return ranges;
 }
 
 void add_regions(Recording& recording, TrialContext& trial, const Series& series) {
@@ -24,12 +25,12 @@ void add_regions(Recording& recording, TrialContext& trial, const Series& series
   Series distinct = series;
   drop_repeats(distinct);
   for (PlannedCall* call : distinct) {
-    const std::vector<Range> buffers = buffers_of(*call);
-    recording.add_region(owner + (call->spec().in_place ? "buffer" : "send buffer"), buffers[0]);
-    recording.add_region(owner + "receive buffer", buffers[1]);
+    const std::vector<NamedBuffer> buffers = call->named_buffers();
+    for (const auto& [name, bytes] : buffers) recording.add_region(owner + name, range_of(bytes.data(), bytes.size()));
     if (distinct.size() > 1 || !input_ends_at_page(call->spec())) continue;
-    recording.add_region("the page after " + owner + "send buffer",
-                         {buffers[0].address + buffers[0].bytes, memory_order::page_bytes}, memory_order::Use::none);
+    const auto& [name, bytes] = buffers.front();
+    recording.add_region(fmt::format("the page after {}{}", owner, name),
+                         range_of(bytes.data() + bytes.size(), memory_order::page_bytes), memory_order::Use::none);
   }
   const std::vector<std::unique_ptr<Allocation>>& scratch = trial.instance->scratch();
   for (std::size_t place = 0; place < scratch.size(); ++place) {
@@ -57,6 +58,7 @@ std::vector<std::vector<TwinStep>> capture_series(TrialContext& trial, const Ser
 }  // namespace
 
 std::optional<RecordedTrace> run_as_twins(TrialContext& trial, const Series& series, const TwinMode& mode) {
+  for (const PlannedCall* call : series) call->preload();
   trial.synchronize();
   const bool is_mixed = series.front() != series[1];
   trial.announce(is_mixed ? nullptr : &series.front()->spec());

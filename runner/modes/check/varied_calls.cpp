@@ -24,6 +24,13 @@ void add_varied_calls(CaseGenerator& cases, const Variety& variety) {
   const CallSpec& first = cases.kinds().front();
   for (const std::uint64_t count : cases.path_edges(first, variety.largest_edge_bytes)) add(first, {.count = count});
 
+  // Other parameters may mean other kernels, each with paths of its own.
+  for (const CallSpec& kind : cases.kinds_with_other_parameters()) {
+    add(kind, {.count = cases.count_for(kind, variety.largest_drawn_bytes)});
+    const Counts edges = cases.path_edges(kind, std::min(variety.largest_edge_bytes, mebibyte));
+    if (!edges.empty()) add(kind, {.count = std::ranges::max(edges)});
+  }
+
   // The first kind off alignment, at an odd and a round length; then each other width; then any type and op.
   const Calls widths = cases.kinds_by_width();
   for (std::size_t call = 0; call < variety.drawn_calls; ++call) {

@@ -46,6 +46,12 @@ class SessionCheck {
           "To save time, a plugin's many algorithms take turns at the larger rank counts, in all trials but sizes. "
           "--rank-counts gives each all.");
     }
+    for (const Variant& variant : variants) {
+      const Declaration* const declared = variant.algorithm().definition->declaration;
+      if (declared == nullptr || declared->plugin.empty()) continue;
+      add_once(began.notes,
+               fmt::format("The plugin {} declares {}, and is its judge.", declared->plugin, declared->name));
+    }
     if (world_.ranks_per_gpu() > 1)
       began.notes.emplace_back(
           "Ranks share a GPU, where only the trial memory-order shows an order too weak for NVLink.");
@@ -164,7 +170,7 @@ class SessionCheck {
     const RunningCase failed = result.failed_call ? described(as_failed, &*result.failed_call) : RunningCase{};
     send(
         AttemptEnded{result.status, result.text, result.weight, result.calls, result.seconds, failed, result.coverage});
-    if (!result.failed_call || finding.failed_seeds.size() > 1) return;
+    if (result.status != Status::wrong || !result.failed_call || finding.failed_seeds.size() > 1) return;
 
     const std::string diagnosis = result.diagnosis;
     const ShrunkFailure smallest = shrink(runner_, {attempt, std::move(result)}, plan_.thorough ? 10 : 1);

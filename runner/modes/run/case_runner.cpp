@@ -19,6 +19,12 @@ std::string case_label(const Case& one, bool processes_take_turns) {
   if (const collrun_memory given = algorithm.memory_for(one.call.memory); given != one.call.memory) {
     parts.push_back(fmt::format("{} memory", memory_name(given)));
   }
+  if (const Declaration* declared = one.call.collective->declaration;
+      declared != nullptr && !declared->plugin.empty()) {
+    parts.push_back(declared->plugin == algorithm.plugin ? "the plugin is its own judge"
+                                                         : "judged by " + declared->plugin);
+  }
+  if (buffer_kind_of(algorithm, one.call.memory).allocator_of != nullptr) parts.emplace_back("own allocator");
   if (processes_take_turns) parts.emplace_back("processes take turns on the GPU");
   if (!one.path.empty()) parts.push_back(one.path);
   return join(parts, "; ");
@@ -75,6 +81,7 @@ std::optional<Row> CaseRunner::carry_out(const Order& order) {
   const Measurement result =
       ended.declined ? Measurement{} : measurer_.measure(one, order.samples, state.measurements++);
   state.is_void = ended.declined || !result.error.empty();
+  ended.is_unjudged = result.is_unjudged;
   ended.overran_gate = result.overran_gate;
   if (!result.error.empty()) {
     ended.error = fmt::format("{}\nThe seed is {}. To repeat it: {}", result.error, pool_.session.selection.calls.seed,

@@ -51,8 +51,9 @@ class RunMode final : public Mode {
     const std::vector<std::string> slow = groups_below(results_, output_.min_bus_bandwidth);
     if (!slow.empty())
       print_error(fmt::format("below --min-busbw {:g}:\n{}", output_.min_bus_bandwidth, join(slow, "\n")));
-    const bool wrong = std::ranges::any_of(results_.cases, [](const CaseResult& one) { return !one.error.empty(); });
-    return static_cast<int>(wrong ? Exit::wrong_result : slow.empty() ? Exit::success : Exit::too_slow);
+    const auto failed = std::ranges::count_if(results_.cases, [](const CaseResult& one) { return !one.error.empty(); });
+    if (failed > 0) return static_cast<int>(failed > unjudged_cases_ ? Exit::wrong_result : Exit::error);
+    return static_cast<int>(slow.empty() ? Exit::success : Exit::too_slow);
   }
 
  private:
@@ -94,7 +95,11 @@ class RunMode final : public Mode {
       return;
     }
     one.result.error = ended.error;
-    if (!ended.error.empty()) return print_error(fmt::format("wrong result in {}\n{}", one.result.name, ended.error));
+    unjudged_cases_ += ended.is_unjudged ? 1 : 0;
+    if (!ended.error.empty()) {
+      return print_error(
+          fmt::format("{} in {}\n{}", ended.is_unjudged ? "no verdict" : "wrong result", one.result.name, ended.error));
+    }
     one.has_passed = true;
     overview_.context["seconds_in_cases"] = fmt::format("{:.3f}", steady_seconds() - began_at_);
     constexpr std::string_view remark = "; includes the host's launch cost";
@@ -141,6 +146,7 @@ class RunMode final : public Mode {
   const RunOutput& output_;
   Overview overview_;
   double began_at_ = 0;
+  std::ptrdiff_t unjudged_cases_ = 0;
   std::map<std::size_t, CaseProgress> cases_;
   std::optional<std::size_t> current_;  // The case that is being measured.
   Results results_;

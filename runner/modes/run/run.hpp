@@ -37,8 +37,9 @@ struct MeasurementEnded {
   std::string error;
   std::optional<Row> row;  ///< If it passed and was timed.
   bool overran_gate = false;
+  bool is_unjudged = false;  ///< The error is a verifier's.
 };
-COLLRUN_FIELDS(MeasurementEnded, index, declined, error, row, overran_gate)
+COLLRUN_FIELDS(MeasurementEnded, index, declined, error, row, overran_gate, is_unjudged)
 
 /// From Google Benchmark, once it has all the repetitions of a case.
 struct RowReported {

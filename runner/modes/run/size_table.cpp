@@ -81,6 +81,8 @@ std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
     return Column{cells, 0, align};
   };
   std::vector<Column> columns{blank_column({"", "size"})};
+  const bool has_tokens = cases.front().parts.tokens().has_value();
+  if (has_tokens) columns.push_back(blank_column({"", "tokens"}));
   Column bandwidth = blank_column({"fastest's ", "busbw GB/s "});
   Column limit = blank_column({"fastest's ", "% of limit "});
   Column median_call = blank_column({"fastest's ", "p50 "});
@@ -91,6 +93,7 @@ std::string size_table(std::span<const CaseResult> cases, std::size_t width) {
   std::size_t line = heading_lines;
   for (const std::span<const CaseResult> rivals : rows) {
     columns.front().cells[line] = exact_size(rivals.front().parts.swept_bytes);
+    if (has_tokens) columns[1].cells[line] = std::to_string(rivals.front().parts.tokens().value_or(0));
     const CaseResult* fastest = fastest_of(rivals, false);
     const auto fill = [&](const Heading& heading, const CaseResult& result) {
       const auto [place, is_new] = places.try_emplace(heading, columns.size());

@@ -30,7 +30,7 @@ extern "C" {
 
 /* A host loads every plugin of its major version, whatever the minor. */
 #define COLLRUN_ABI_MAJOR 1
-#define COLLRUN_ABI_MINOR 0
+#define COLLRUN_ABI_MINOR 1
 
 /* Whether whoever filled `*pointer`, which is a `type`, knew of `field`. */
 #define COLLRUN_HAS_FIELD(pointer, type, field) \
@@ -45,6 +45,7 @@ typedef int32_t collrun_status;
 #define COLLRUN_ERROR_DEVICE 3        /* A CUDA call failed. */
 #define COLLRUN_ERROR_COMMUNICATION 4 /* An NCCL or MPI call failed. */
 #define COLLRUN_ABORTED 5             /* The plugin left a wait because the abort word was set. */
+#define COLLRUN_WRONG 6               /* From a collective's `verify`: the message says what is wrong. */
 
 typedef uint32_t collrun_type;
 #define COLLRUN_TYPE_INT8 1
@@ -107,6 +108,8 @@ typedef uint32_t collrun_scalar_place;
  *   gather          count                n * count, at the root  send == receive + rank * count
  *   scatter         n * count, at root   count                   receive == send + rank * count
  *   hypercube       an allgather by recursive doubling, for n a power of two
+ *
+ * Every other collective is declared, as a collrun_collective: by a plugin, or by the host (allreduce_rmsnorm.h).
  */
 #define COLLRUN_ALLREDUCE "allreduce"
 #define COLLRUN_REDUCE "reduce"
@@ -194,6 +197,13 @@ typedef struct collrun_buffer {
 
 /* ---- Calls ------------------------------------------------------------------------------------------------------- */
 
+/* The value of an algorithm's option or a collective's parameter, which the host has checked. */
+typedef struct collrun_value {
+  int64_t integer;  /* An integer; for a choice, its place among the candidates. */
+  double real;      /* A real or an integer. */
+  const char* text; /* Any kind, as a user would type it. */
+} collrun_value;
+
 /* The part of a call that is equal on all ranks. Choose the kernel and the grid from this alone. */
 typedef struct collrun_shape {
   uint64_t struct_size;
@@ -211,6 +221,10 @@ typedef struct collrun_shape {
   collrun_scalar_place scalar_place;
   uint32_t captured; /* 1 if the call is to be captured in a CUDA graph. */
   uint32_t reserved;
+
+  /* Since 1.1. */
+  uint64_t row_length;             /* Elements in a row, such as a token's. It divides `count`. 0 without rows. */
+  const collrun_value* parameters; /* One for each parameter of a declared collective, in their order. */
 } collrun_shape;
 
 /* One rank's call. The structs and arrays are host memory, borrowed; the buffers stay valid until the work is done. */
@@ -226,6 +240,12 @@ typedef struct collrun_call {
   const uint64_t* send_displacements;
   const uint64_t* receive_counts;
   const uint64_t* receive_displacements;
+
+  /* Since 1.1. The buffers of a declared collective, in its order. `send` is the first, and `receive` its first output.
+   * All are of the shape's memory. Inputs lie at its send_offset and outputs at its receive_offset, each rounded up to
+   * whole elements of its own type. */
+  uint64_t operand_count;
+  const collrun_buffer* const* operands;
 } collrun_call;
 
 /* ---- Options ----------------------------------------------------------------------------------------------------- */
@@ -248,12 +268,107 @@ typedef struct collrun_option {
   uint32_t reserved;
 } collrun_option;
 
-/* An option's value, which the host has checked. */
-typedef struct collrun_value {
-  int64_t integer;  /* An integer; for a choice, its place among the candidates. */
-  double real;      /* A real or an integer. */
-  const char* text; /* Any kind, as a user would type it. */
-} collrun_value;
+/* ---- Declared collectives, since 1.1 ----------------------------------------------------------------------------- */
+
+#define COLLRUN_MAX_OPERANDS 16
+
+#define COLLRUN_OPERAND_INPUT 1 /* A call leaves it as it is, unless an output shares its memory. */
+#define COLLRUN_OPERAND_OUTPUT 2
+
+typedef struct collrun_operand {
+  uint64_t struct_size;
+  const char* name; /* Letters, digits and _. */
+  /* For an output, the name of an input, or null. In place the two share their memory, if their extents are equal. */
+  const char* may_alias;
+  uint32_t role;
+  uint32_t reserved;
+} collrun_operand;
+
+/* An input that all ranks get alike, or an output that COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS is about. */
+#define COLLRUN_EXTENT_EQUAL_ON_ALL_RANKS 0x1U
+/* An output with a row for each of the call's, which COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE is about. */
+#define COLLRUN_EXTENT_BY_ROW 0x2U
+/* Room of which a call may use any part, or none. It does not count as traffic. */
+#define COLLRUN_EXTENT_PARTLY_USED 0x4U
+
+/* One operand on one rank, in one shape. */
+typedef struct collrun_extent {
+  uint64_t count; /* Elements. 0 where the shape does not use the operand. */
+  collrun_type type;
+  uint32_t flags;
+} collrun_extent;
+
+#define COLLRUN_DATA_ORDINARY 1
+#define COLLRUN_DATA_SPECIAL 2   /* With whatever is rare and must still work, such as NaN. */
+#define COLLRUN_DATA_REPEATING 3 /* Row i depends on i % COLLRUN_ROW_PERIOD, and nothing depends on the count. */
+#define COLLRUN_ROW_PERIOD 7
+
+/* One input of one rank, to be made on the host. */
+typedef struct collrun_input {
+  uint64_t struct_size;
+  const collrun_shape* shape;
+  int32_t ranks;
+  int32_t rank; /* 0 for an input that is equal on all ranks. */
+  uint32_t operand;
+  uint32_t data_kind; /* Treat one that you do not know as ordinary. */
+  uint64_t key;       /* The only source of chance. It is equal for all inputs and ranks of one call. */
+  collrun_extent extent;
+  void* data;
+} collrun_input;
+
+/* One call's inputs on all ranks, and its outputs on one. All is host memory, and entry i of a rank is its operand i.
+ */
+typedef struct collrun_evidence {
+  uint64_t struct_size;
+  const collrun_shape* shape;
+  int32_t ranks;
+  int32_t rank;
+  uint64_t operand_count;
+  const collrun_extent* extents; /* operand_count entries for each rank. */
+  const void* const* inputs;     /* Likewise. Null for an output. */
+  void* const* outputs;          /* Of `rank` alone. Null for an input. All bits are set where nothing was written. */
+  uint64_t promises;             /* The algorithm's. */
+  uint32_t may_truncate;         /* 1 if a switch may have reduced, which need not round to nearest. */
+  uint32_t reserved;
+  double* worst_error; /* `verify` may raise it to the largest error that it saw, as a share of its bound. */
+} collrun_evidence;
+
+#define COLLRUN_COLLECTIVE_REDUCES UINT64_C(0x01) /* Its shapes have an op, other than mulsum and maxloc. */
+
+/* A collective, from which the host's guards, timing and trials follow. Its functions run on any thread, several at
+ * once. They keep no state, and of a shape they read only the type, the op, the count, the rows and the parameters. */
+typedef struct collrun_collective collrun_collective;
+struct collrun_collective {
+  uint64_t struct_size;
+  const char* name;    /* Letters, digits and _. Algorithms of any plugin may name it as their collective. */
+  const char* summary; /* One line for `collrun list`, or null. */
+  const void* data;    /* The plugin's own, or null. */
+  uint64_t traits;
+
+  uint64_t operand_count; /* The first is an input, and at least one is an output. */
+  const collrun_operand* const* operands;
+  uint64_t parameter_count; /* Scalars and choices of a call, which users set with --with NAME=VALUE. */
+  const collrun_option* const* parameters;
+  /* Comma-separated: those worth checking, of which the first is the default. Null if it has no rows. */
+  const char* row_lengths;
+  double (*bus_factor)(int32_t ranks); /* Bus bandwidth over algorithm bandwidth. Null for 1. */
+
+  /* Fills one extent for each operand of that rank, or returns COLLRUN_DECLINED for a shape that has no meaning. */
+  collrun_status (*describe)(const collrun_collective* collective, const collrun_shape* shape, int32_t ranks,
+                             int32_t rank, collrun_extent* extents, collrun_message* message);
+  /* Null gives every input small whole numbers, whose sums are exact. */
+  collrun_status (*generate)(const collrun_collective* collective, const collrun_input* input,
+                             collrun_message* message);
+
+  /* Give one of these two. The host refuses one that accepts an output which was never written. */
+
+  /* Writes the outputs that a call must leave, bit for bit but for the sign of zero. */
+  collrun_status (*reference)(const collrun_collective* collective, const collrun_evidence* evidence,
+                              collrun_message* message);
+  /* Judges the outputs that a call has left: COLLRUN_OK or COLLRUN_WRONG. */
+  collrun_status (*verify)(const collrun_collective* collective, const collrun_evidence* evidence,
+                           collrun_message* message);
+};
 
 /* ---- The host's services ----------------------------------------------------------------------------------------- */
 
@@ -283,6 +398,31 @@ struct collrun_host {
   const void* (*get_extension)(const collrun_host* host, const char* id);
 };
 
+/* ---- A plugin's own allocator, since 1.1 ------------------------------------------------------------------------- */
+
+/* One rank's part of what an allocator makes. The host zeroes it, and the array, before `allocate`. */
+typedef struct collrun_block {
+  uint64_t struct_size;
+  void* local;     /* On a multiple of 4,096 bytes. */
+  void** peers;    /* An array of the host's, by peer index. Fill all of it or none. */
+  void* multicast; /* Or null. */
+  void* handle;    /* The plugin's own. */
+} collrun_block;
+
+/* Makes the symmetric buffers of the algorithms that point to it, for a library that works only on its own memory.
+ * Both functions are collective, and come while no work is in flight: `allocate` before the `create` that is told of
+ * the block, and `release` after that instance's `destroy`. `host` is valid during the call, and gives no scratch
+ * and no extension. */
+typedef struct collrun_allocator collrun_allocator;
+struct collrun_allocator {
+  uint64_t struct_size;
+  const void* data; /* The plugin's own, or null. */
+  collrun_status (*allocate)(const collrun_allocator* allocator, const collrun_host* host, const collrun_team* team,
+                             uint64_t bytes, collrun_block* block, collrun_message* message);
+  collrun_status (*release)(const collrun_allocator* allocator, const collrun_host* host, const collrun_team* team,
+                            const collrun_block* block, collrun_message* message);
+};
+
 /* ---- Algorithms -------------------------------------------------------------------------------------------------- */
 
 /* Needs. The host skips an algorithm whose needs it cannot meet, or does not know, and says what would meet them. */
@@ -293,11 +433,12 @@ struct collrun_host {
 #define COLLRUN_NEEDS_OWN_DEVICE UINT64_C(0x10)    /* No two ranks share a GPU. */
 #define COLLRUN_NEEDS_OWN_PROCESS UINT64_C(0x20)   /* No two ranks share a process. */
 #define COLLRUN_NEEDS_ONLY_INSTANCE UINT64_C(0x40) /* A rank never has two live instances from this plugin. */
+#define COLLRUN_NEEDS_OWN_ALLOCATOR UINT64_C(0x80) /* Since 1.1. Symmetric buffers come from its `allocator`. */
 
 /* Promises. The host asks for, and holds an algorithm to, only what it promises, and ignores unknown promises. */
 #define COLLRUN_PROMISES_IN_PLACE UINT64_C(0x01)
 #define COLLRUN_PROMISES_GRAPH_CAPTURE UINT64_C(0x02)
-#define COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS UINT64_C(0x04) /* Of an allreduce's result. */
+#define COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS UINT64_C(0x04) /* Of an allreduce's result, or as extents say. */
 #define COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN UINT64_C(0x08)
 #define COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE UINT64_C(0x10) /* No result depends on the count or the index. */
 #define COLLRUN_PROMISES_FP32_ACCUMULATION UINT64_C(0x20)       /* 8- and 16-bit floats are rounded once, last. */
@@ -316,7 +457,7 @@ typedef struct collrun_setup {
   const collrun_team* team;
   const collrun_value* values; /* One for each of the algorithm's options, in their order. */
   void* stream;                /* The stream that calls will use; null on the CPU. */
-  uint64_t max_bytes;          /* No call's send or receive buffer is larger. */
+  uint64_t max_bytes;          /* No call's buffer or operand is larger. */
   uint64_t type_count;
   const collrun_type* types; /* Every type that calls will use. */
   uint64_t allocation_count;
@@ -343,8 +484,8 @@ struct collrun_algorithm {
 
   /* Limits, 0 for none. The host makes no call outside them. */
   uint64_t count_multiple;  /* In elements. For alltoallv, of every count and displacement. */
-  uint64_t alignment_bytes; /* Of both buffers: a power of two, up to 4,096. */
-  uint64_t max_bytes;       /* Of the larger buffer. */
+  uint64_t alignment_bytes; /* Of all buffers: a power of two, up to 4,096. */
+  uint64_t max_bytes;       /* Of the largest buffer. */
 
   /* 0 for an exact algorithm. A lossy one is held to |result - exact| <= error_bound * the sum over the ranks of the
    * largest magnitude in that rank's send buffer. The host refuses a bound that is 1 or more, or not finite. */
@@ -391,6 +532,9 @@ struct collrun_algorithm {
   collrun_status (*group_end)(collrun_instance* instance, collrun_message* message);
   /* The struct that an id stands for, or null. ABI 1.0 asks for none. */
   const void* (*get_extension)(const collrun_algorithm* algorithm, const char* id);
+
+  /* Since 1.1. */
+  const collrun_allocator* allocator; /* Just with COLLRUN_NEEDS_OWN_ALLOCATOR. */
 };
 
 /* ---- The plugin -------------------------------------------------------------------------------------------------- */
@@ -405,6 +549,10 @@ typedef struct collrun_plugin {
   const char* version; /* Any text, which the results record, or null. */
   uint64_t algorithm_count;
   const collrun_algorithm* const* algorithms;
+
+  /* Since 1.1. */
+  uint64_t collective_count;
+  const collrun_collective* const* collectives; /* Its own. */
 } collrun_plugin;
 
 /* The entry point. Called on one thread, in a process that may have no GPU: it must not start CUDA, MPI or a thread,

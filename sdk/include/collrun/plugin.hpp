@@ -20,6 +20,8 @@
 #endif
 
 #include <collrun/plugin.h>
+#include <collrun/allocator.hpp>
+#include <collrun/collective.hpp>
 #include <collrun/error.hpp>
 #include <collrun/host.hpp>
 #include <collrun/options.hpp>
@@ -52,6 +54,7 @@ struct Description {
   double error_bound = 0;
   std::vector<collrun_option> options = {};
   std::int64_t variant = 0;  ///< Comes back in Query and Setup, so that one class can serve several algorithms.
+  const collrun_allocator* allocator = nullptr;  ///< It implies COLLRUN_NEEDS_OWN_ALLOCATOR.
 };
 
 struct Query {
@@ -160,10 +163,12 @@ struct Bridge {
 class Plugin {
  public:
   Plugin(const char* name, const char* version, void (*list)(Plugin&))
-      : table_{COLLRUN_ABI_MAJOR, COLLRUN_ABI_MINOR, sizeof(collrun_plugin), name, version, 0, nullptr} {
+      : table_{COLLRUN_ABI_MAJOR, COLLRUN_ABI_MINOR, sizeof(collrun_plugin), name, version, 0, nullptr, 0, nullptr} {
     list(*this);
     table_.algorithm_count = algorithms_.size();
     table_.algorithms = algorithms_.data();
+    table_.collective_count = collectives_.size();
+    table_.collectives = collectives_.data();
   }
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
@@ -171,6 +176,12 @@ class Plugin {
   template <class Algorithm>
   void add(Description description) {
     detail::Bridge<Algorithm>::fill(add_entry(std::move(description)));
+  }
+
+  /// A collective of the plugin's own: see collrun/collective.hpp.
+  template <class Definition>
+  void declare(CollectiveDescription description) {
+    collectives_.push_back(declared_.emplace_back(std::type_identity<Definition>{}, std::move(description)).table());
   }
 
   [[nodiscard]] const collrun_plugin* table() const { return &table_; }
@@ -195,7 +206,8 @@ class Plugin {
     table.device = given.device;
     table.summary = given.summary;
     table.data = &given;
-    table.needs = given.needs;
+    table.needs = given.needs | (given.allocator != nullptr ? COLLRUN_NEEDS_OWN_ALLOCATOR : 0);
+    table.allocator = given.allocator;
     table.needed_extensions = given.needed_extensions;
     table.promises = given.promises;
     table.traits = given.traits;
@@ -213,6 +225,8 @@ class Plugin {
   collrun_plugin table_;
   std::deque<Entry> entries_;  // A deque, because the tables point into its elements.
   std::vector<const collrun_algorithm*> algorithms_;
+  std::deque<CollectiveTable> declared_;
+  std::vector<const collrun_collective*> collectives_;
 };
 
 }  // namespace collrun

@@ -1,5 +1,6 @@
 // The trials of arithmetic: rounding, and special values.
 #include "base/lists.hpp"
+#include "modes/check/declared_values.hpp"
 #include "modes/check/trial.hpp"
 #include "modes/check/value_call.hpp"
 #include "modes/check/varied_calls.hpp"
@@ -34,12 +35,14 @@ std::uint64_t key_of(const TrialContext& trial, const CallSpec& call) {
 }
 
 void plan_rounding(CaseGenerator& cases) {
+  if (is_declared(cases.algorithm())) return plan_declared_values(cases);
   cases.explain_empty_plan("it reduces no floats");
   add_value_calls(cases, ordinary_entries,
                   [](const CallSpec& kind) { return find_type(kind.type)->is_float() && kind.op != COLLRUN_OP_NONE; });
 }
 
 void run_rounding(TrialContext& trial) {
+  if (is_declared(trial.algorithm())) return run_declared_values(trial, COLLRUN_DATA_ORDINARY);
   for (PlannedCall& call : trial.calls()) {
     const CallSpec& spec = call.spec();
     const Values values = Values::ordinary(spec, key_of(trial, spec));
@@ -54,11 +57,16 @@ void run_rounding(TrialContext& trial) {
 }
 
 void plan_special_values(CaseGenerator& cases) {
+  if (is_declared(cases.algorithm())) {
+    const bool has_generator = cases.algorithm().definition->declaration->table.generate != nullptr;
+    return has_generator ? plan_declared_values(cases) : cases.explain_empty_plan("its collective has no generator");
+  }
   cases.explain_empty_plan("it has no op but maxloc");
   add_value_calls(cases, special_entries, [](const CallSpec&) { return true; });
 }
 
 void run_special_values(TrialContext& trial) {
+  if (is_declared(trial.algorithm())) return run_declared_values(trial, COLLRUN_DATA_SPECIAL);
   for (PlannedCall& call : trial.calls()) {
     // One huge or infinite input lifts a lossy algorithm's bound out of sight, so it is also tried without.
     for (const bool finite : {true, false}) {

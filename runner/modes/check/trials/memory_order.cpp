@@ -60,6 +60,9 @@ void plan_memory_order(CaseGenerator& cases) {
   add(first, {.count = cases.round_count_for(first, 4 * kibibyte), .in_place = true});
   add(first, {.count = cases.count_for(first, 20'000), .memory = COLLRUN_MEMORY_PLAIN});
   if (!cases.is_first_rank_count() && !cases.thorough()) return;
+  for (const CallSpec& kind : cases.kinds_with_other_parameters()) {
+    for (const std::uint64_t size : {4 * kibibyte, 300 * kibibyte}) add(kind, {.count = cases.count_for(kind, size)});
+  }
   // Each further type or op is a kernel of its own to assemble.
   add_varied_calls(cases, {.drawn_calls = cases.thorough()             ? 12U
                                           : cases.effort().takes_turns ? 1U

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <span>
 
+#include "modes/check/declared_values.hpp"
 #include "modes/check/trial.hpp"
 #include "modes/check/value_call.hpp"
 #include "modes/check/varied_calls.hpp"
@@ -11,7 +12,8 @@ namespace collrun::runner {
 namespace {
 
 bool promises_equal_ranks(const Algorithm& algorithm) {
-  return algorithm.promises(COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS) && algorithm.collective == COLLRUN_ALLREDUCE;
+  return algorithm.promises(COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS) &&
+         (algorithm.collective == COLLRUN_ALLREDUCE || is_declared(algorithm));
 }
 
 /// Each path may fold in an order of its own, which shows from 3 ranks.
@@ -29,6 +31,7 @@ void plan_promises(CaseGenerator& cases) {
       !algorithm.promises(COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN | COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE)) {
     return cases.explain_empty_plan("it promises no equal bits");
   }
+  if (is_declared(algorithm)) return plan_declared_promises(cases);
   cases.explain_empty_plan("it has no sum or product of floats");
   for (const CallSpec& kind : cases.kinds()) {
     const bool depends_on_order = kind.op == COLLRUN_OP_SUM || kind.op == COLLRUN_OP_PROD ||
@@ -116,6 +119,7 @@ Mismatch compare_entries(const Received& received, std::vector<std::optional<std
 
 void run_promises(TrialContext& trial) {
   const Algorithm& algorithm = trial.algorithm();
+  if (is_declared(algorithm)) return run_declared_promises(trial);
   std::map<std::pair<collrun_type, collrun_op>, std::vector<std::optional<std::uint64_t>>> known;
   for (PlannedCall& call : trial.calls()) {
     const CallSpec& spec = call.spec();

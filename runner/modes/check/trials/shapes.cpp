@@ -16,7 +16,7 @@ namespace {
 /// times those, one at random in each doubling, and a few times the hidden sizes.
 Counts edge_counts(const CaseGenerator& cases, const CallSpec& kind, std::uint64_t largest_bytes, bool few) {
   const auto ranks = static_cast<std::uint64_t>(cases.ranks());
-  const std::uint64_t multiple = cases.count_multiple();
+  const std::uint64_t multiple = cases.count_multiple(kind);
   const std::uint64_t largest = std::max(cases.count_for(kind, largest_bytes) / multiple + 4, std::uint64_t{3});
   Counts units{1, 2, 3, std::max<std::uint64_t>(ranks - 1, 1), ranks, ranks + 1, 13, 97, 1009, 10'007, 100'003};
   // Alltoallv's empty pairs are the business of the placement trial.
@@ -92,7 +92,7 @@ void plan_sizes(CaseGenerator& cases) {
     if (!is_first) append(counts, cases.path_edges(kind, bytes));
     if (const std::uint64_t limit = cases.algorithm().table.max_bytes; limit > 0 && limit <= 64 * mebibyte) {
       counts.insert(counts.end(),
-                    {cases.count_for(kind, limit), cases.count_for(kind, limit) + cases.count_multiple()});
+                    {cases.count_for(kind, limit), cases.count_for(kind, limit) + cases.count_multiple(kind)});
     }
     for (const std::uint64_t count : cases.counts(kind, counts)) cases.add(kind, {.count = count});
   }

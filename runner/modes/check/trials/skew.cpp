@@ -15,6 +15,9 @@ void add_size_range(CaseGenerator& cases, std::uint64_t largest) {
   cases.add_sizes(kind, {1, 2000, 50'000, 400'000, largest});
   if (!kind.in_place) cases.add_sizes(kind, {2000, 400'000}, {.in_place = true});
   if (kind.memory == COLLRUN_MEMORY_SYMMETRIC) cases.add_sizes(kind, {400'000}, {.memory = COLLRUN_MEMORY_PLAIN});
+  for (const CallSpec& other : cases.kinds_with_other_parameters()) {
+    if (!cases.is_brief()) cases.add_sizes(other, {400'000}, {.in_place = true, .memory = COLLRUN_MEMORY_PLAIN});
+  }
   add_varied_calls(cases, {.drawn_calls = cases.is_brief() ? 3U : 8U,
                            .largest_drawn_bytes = 100'000,
                            .largest_edge_bytes = cases.affords_large_calls() ? 16 * mebibyte

@@ -8,12 +8,14 @@
 #define COLLRUN_TARGET for_gpu
 #define COLLRUN_DEVICE __device__ __forceinline__
 #define COLLRUN_OUT_OF_LINE __device__ __noinline__
+#define COLLRUN_INLINES_ALL
 #define COLLRUN_UNROLL _Pragma("unroll")
 #define COLLRUN_NO_UNROLL _Pragma("unroll 1")
 #else
 #define COLLRUN_TARGET for_cpu
 #define COLLRUN_DEVICE inline
 #define COLLRUN_OUT_OF_LINE __attribute__((noinline))
+#define COLLRUN_INLINES_ALL __attribute__((flatten))
 #define COLLRUN_UNROLL
 #define COLLRUN_NO_UNROLL
 #endif

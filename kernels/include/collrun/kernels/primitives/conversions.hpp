@@ -16,6 +16,23 @@ COLLRUN_DEVICE T choose(bool condition, T when_true, T when_false) {
   return (when_true & mask) | (when_false & ~mask);
 }
 
+COLLRUN_DEVICE bool is_below(std::uint32_t left, std::uint32_t right) { return left < right; }
+
+#ifndef __CUDACC__
+using WordVector [[gnu::vector_size(16)]] = std::uint32_t;
+using FloatVector [[gnu::vector_size(16)]] = float;
+
+/// These two take vectors, or a number for all four lanes. Both sides of a comparison are below 2^31.
+inline WordVector is_below(auto left, auto right) requires std::same_as<decltype(left + right), WordVector> {
+  using Signed [[gnu::vector_size(16)]] = std::int32_t;
+  return bit_cast<WordVector>(bit_cast<Signed>(WordVector{} + left) < bit_cast<Signed>(WordVector{} + right));
+}
+
+inline WordVector choose(WordVector condition, auto when_true, auto when_false) {
+  return (condition & when_true) | (~condition & when_false);
+}
+#endif
+
 COLLRUN_DEVICE bool is_nan(std::floating_point auto value) {
 #ifdef __CUDACC__
   return isnan(value);
@@ -40,28 +57,35 @@ struct SoftFloat {
   /// A float whose last place is worth T's smallest subnormal, so that adding to it rounds as T does.
   static constexpr std::uint32_t subnormal_anchor = rebias + ((1U + shift) << 23);
 
-  static COLLRUN_DEVICE float widen(T value) {
-    const auto bits = static_cast<std::uint32_t>(value);
-    if constexpr (rebias == 0) return bit_cast<float>(bits << shift);
-    const std::uint32_t magnitude = bits & nan_bits<T>;
-    const float subnormal = bit_cast<float>(subnormal_anchor + magnitude) - bit_cast<float>(subnormal_anchor);
-    std::uint32_t result = (magnitude << shift) + rebias;
-    result = choose(magnitude < (1U << fraction_bits), bit_cast<std::uint32_t>(subnormal), result);
-    result = choose(magnitude >= first_special, result | float_infinity, result);
-    return bit_cast<float>(result | (bits & sign_bit<T>) << sign_shift);
+  static COLLRUN_DEVICE float widen(T value) { return widen_bits<float>(static_cast<std::uint32_t>(value)); }
+  static COLLRUN_DEVICE T narrow(float value) { return static_cast<T>(narrow_bits<std::uint32_t>(value)); }
+
+  // For one value, or on the CPU for a vector of them.
+
+  template <class Real, class Words>
+  static COLLRUN_DEVICE Real widen_bits(Words bits) {
+    if constexpr (rebias == 0) return bit_cast<Real>(bits << shift);
+    const Words magnitude = bits & std::uint32_t{nan_bits<T>};
+    const Real subnormal = bit_cast<Real>(subnormal_anchor + magnitude) - bit_cast<float>(subnormal_anchor);
+    Words result = (magnitude << shift) + rebias;
+    result = choose(is_below(magnitude, 1U << fraction_bits), bit_cast<Words>(subnormal), result);
+    result = choose(is_below(magnitude, first_special), result, result | float_infinity);
+    return bit_cast<Real>(result | (bits & std::uint32_t{sign_bit<T>}) << sign_shift);
   }
 
-  static COLLRUN_DEVICE T narrow(float value) {
-    const auto bits = bit_cast<std::uint32_t>(value);
-    const std::uint32_t magnitude = bits & nan_bits<float>;
-    std::uint32_t code = (magnitude - rebias + ((1U << (shift - 1)) - 1) + (magnitude >> shift & 1)) >> shift;
+  template <class Words, class Real>
+  static COLLRUN_DEVICE Words narrow_bits(Real value) {
+    const auto bits = bit_cast<Words>(value);
+    const Words magnitude = bits & nan_bits<float>;
+    Words code = (magnitude - rebias + ((1U << (shift - 1)) - 1) + (magnitude >> shift & 1)) >> shift;
     if constexpr (rebias != 0) {
-      const float anchored = bit_cast<float>(magnitude) + bit_cast<float>(subnormal_anchor);
-      code = choose(magnitude < rebias + (1U << 23), bit_cast<std::uint32_t>(anchored) - subnormal_anchor, code);
-      code = choose(magnitude == float_infinity, infinity, smaller(code, overflow));
+      const Real anchored = bit_cast<Real>(magnitude) + bit_cast<float>(subnormal_anchor);
+      code = choose(is_below(magnitude, rebias + (1U << 23)), bit_cast<Words>(anchored) - subnormal_anchor, code);
+      code = choose(is_below(code, overflow), code, overflow);
+      code = choose(is_below(magnitude, float_infinity), code, infinity);
     }
-    code |= bits >> sign_shift & sign_bit<T>;
-    return static_cast<T>(choose<std::uint32_t>(magnitude > float_infinity, nan_bits<T>, code));
+    code |= bits >> sign_shift & std::uint32_t{sign_bit<T>};
+    return choose(is_below(float_infinity, magnitude), std::uint32_t{nan_bits<T>}, code);
   }
 };
 

@@ -83,6 +83,34 @@ class Exchange {
     });
   }
 
+  /// Broadcasts `bytes` of aligned units, with several loads in flight.
+  COLLRUN_DEVICE void broadcast_packs(int round, const std::byte* data, std::uint32_t bytes) const {
+    COLLRUN_NO_UNROLL
+    for (std::uint32_t at = first_unit_; at < bytes; at += depth * unit_stride_) {
+      Unit units[depth];
+      COLLRUN_UNROLL
+      for (int d = 0; d < depth; ++d)
+        units[d] = load_pack_if(at + d * unit_stride_ < bytes, data + (at + d * unit_stride_));
+      COLLRUN_UNROLL
+      for (int d = 0; d < depth; ++d) {
+        if (at + d * unit_stride_ < bytes) broadcast(round, at + d * unit_stride_, units[d]);
+      }
+    }
+  }
+
+  /// The round's slots, one sender's after another, for a caller that receives and clears them by itself.
+  [[nodiscard]] COLLRUN_DEVICE WordPair* slots(int round) const { return pair_at(epoch(), round, 0, 0); }
+
+  /// Goes before receiving bytes_from(rank) from each rank.
+  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
+    if (!waits_for_last_unit(peers_.watch)) return;
+    for (int rank = 0; rank < ranks() && alive_; ++rank) {
+      const std::uint32_t last = last_unit(first_unit_, unit_stride_, bytes_from(rank));
+      if (last == first_unit_) continue;
+      alive_ = Wire::await(group_, peers_.watch, {pair_at(epoch(), round, rank, last), rank}, epoch());
+    }
+  }
+
   /// Sends part_for(rank) to each rank. None is longer than `longest`.
   COLLRUN_DEVICE void scatter(int round, std::uint32_t longest, const auto& part_for) const {
     for_my_units(longest, [&](std::uint32_t at) {
@@ -258,16 +286,6 @@ class Exchange {
             Wire::clear(pairs + static_cast<std::uint32_t>(rank * (block_bytes_ / unit_size)));
         }
       });
-    }
-  }
-
-  /// Goes before receiving bytes_from(rank) from each rank.
-  COLLRUN_DEVICE void await_last_units(int round, const auto& bytes_from) {
-    if (!waits_for_last_unit(peers_.watch)) return;
-    for (int rank = 0; rank < ranks() && alive_; ++rank) {
-      const std::uint32_t last = last_unit(first_unit_, unit_stride_, bytes_from(rank));
-      if (last == first_unit_) continue;
-      alive_ = Wire::await(group_, peers_.watch, {pair_at(epoch(), round, rank, last), rank}, epoch());
     }
   }
 

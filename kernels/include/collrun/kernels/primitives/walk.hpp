@@ -25,7 +25,7 @@ struct Schedule {
 
 inline namespace COLLRUN_TARGET {
 
-/// The lanes that share a ticket.
+/// The lanes that run in step, and share a ticket.
 inline constexpr std::uint32_t warp_lanes = on_gpu ? 32 : 1;
 
 /// Whether all lanes of the warp say true. They all call.
