@@ -52,6 +52,14 @@ class ReportPage(ResultsTest):
         page.mouse("#legend button", click=True)
         self.assertEqual(len(page.texts("#latency .line")), 1)
 
+    def check_sizes_are_in_tokens_where_all_are_whole_rows(self) -> None:
+        for sizes, first in ([1, 8, 64], "1 token"), ([0.5, 8, 64], "5760 B"):
+            names = [case(int(tokens * 2880 * 4), keys="/hidden:2880") for tokens in sizes]
+            rows = [row for name in names for row in repetitions(name, [1], busbw_GBps=1)]
+            page = self.show(self.write("run.json", result_file(rows)))
+            self.assertEqual(page.texts("#latency text.size")[0], first)
+            self.assertEqual(page.texts("#sizes tbody td")[0], first)
+
     def stretches(self, figure: str) -> list[list[int]]:
         """For each line, in the legend's order, the number of points in each unbroken part."""
         paths = self.browser.each(f"{figure} .line", "one.getAttribute('d')")

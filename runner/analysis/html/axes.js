@@ -40,25 +40,26 @@ function valueTicks(scale, most) {
 }
 
 /** The sizes themselves where they are few and far apart, and otherwise powers of two. */
-function sizeTicks(scale, sizes, width) {
-  const room = 58;
+function sizeTicks(scale, sizes, width, unit) {
+  const room = unit.bytes > 1 ? 76 : 58;
   if (sizes.every((size, index) => index === 0 || scale(size) - scale(sizes[index - 1]) >= room * 1.2)) return sizes;
-  const powers = powersWithin(scale, 2, width / room - 1, [1, 2, 3, 4, 5, 10, 20]).filter((size) => size >= 1);
-  return powers.length >= 2 ? powers : [sizes[0], sizes.at(-1)];
+  const range = { low: scale.low / unit.bytes, high: scale.high / unit.bytes };
+  const powers = powersWithin(range, 2, width / room - 1, [1, 2, 3, 4, 5, 10, 20]).filter((power) => power >= 1);
+  return powers.length >= 2 ? powers.map((power) => power * unit.bytes) : [sizes[0], sizes.at(-1)];
 }
 
 /** An empty plot over the sizes, in ascending order and above 0, as wide as `figure`. */
-function frameIn(figure, sizes) {
+function frameIn(figure, sizes, unit) {
   const width = figure.querySelector("figcaption").clientWidth;
   const height = width < 420 ? 230 : 264;
-  const box = { left: 62, right: width - 12, top: 12, bottom: height - 24 };
+  const box = { left: 62, right: width - (unit.bytes > 1 ? 28 : 12), top: 12, bottom: height - 24 };
   const bytes = sizes.map((size) => size.bytes);
   const x = logScale(...extentOf(bytes, 0.035), box.left, box.right);
   const label = `${figure.querySelector("figcaption").textContent}. The arrow keys step through the sizes.`;
   const plot = svg("svg", { class: "plot", width, height, tabindex: 0, role: "application", "aria-label": label },
-    sizeTicks(x, bytes, box.right - box.left).map((size) => [
+    sizeTicks(x, bytes, box.right - box.left, unit).map((size) => [
       svg("path", { class: "grid", d: `M${x(size)} ${box.top}V${box.bottom}` }),
-      svg("text", { class: "size", x: x(size), y: height - 6, "text-anchor": "middle" }, sizeText(size)),
+      svg("text", { class: "size", x: x(size), y: height - 6, "text-anchor": "middle" }, unit.text(size)),
     ]),
     svg("path", { class: "axis", d: `M${box.left} ${box.bottom}H${box.right}` }));
   figure.append(plot);

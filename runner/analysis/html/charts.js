@@ -64,7 +64,7 @@ function drawChart(measure, call, sizes) {
   const figure = emptyFigure(measure.figure, drawn.length === 0 && measure.absence(call));
   if (drawn.length === 0) return undefined;
 
-  const frame = frameIn(figure, sizes);
+  const frame = frameIn(figure, sizes, call.unit);
   const { left, right, top, bottom } = frame.box;
   const values = drawn.flatMap((series) => series.points.filter(isDrawn).map(measure.of));
   const y = logScale(...extentOf(values.concat(measure.parity ?? []), 0.07), bottom, top);

@@ -13,7 +13,7 @@ function drawFigures(call) {
   hideValues();
   const sizes = call.sizes.filter((size) => size.bytes > 0);
   const frames = [...measures.map((measure) => drawChart(measure, call, sizes)), drawWinners(call, sizes)];
-  followPointer(frames.filter(Boolean), sizes);
+  followPointer(frames.filter(Boolean), sizes, call.unit);
 }
 
 function start() {

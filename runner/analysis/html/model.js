@@ -30,8 +30,8 @@ function readRuns(data) {
     run.sharesGpu = run.fact("device") === "cuda" && Number(run.fact("ranks_per_device")) > 1;
     run.conditions = JSON.stringify(["device_name", "sharing", "timing"].map(run.fact));
     run.points = cases.map(
-      ([name, call, variant, group, bytes, isBaseline, label, error, seconds, variation, repetitions, bandwidth]) =>
-        ({ run, name, call, variant, group, bytes, isBaseline, label, error, seconds, variation, repetitions, bandwidth }));
+      ([name, call, variant, group, bytes, tokens, isBaseline, label, error, seconds, variation, repetitions, bandwidth]) =>
+        ({ run, name, call, variant, group, bytes, tokens, isBaseline, label, error, seconds, variation, repetitions, bandwidth }));
     return run;
   });
 }
@@ -79,6 +79,14 @@ function withBestShown(series) {
   return [...first, ...ranked.filter((one) => !one.shown)];
 }
 
+/** What a call's sizes are counted in: tokens if all are whole rows, and otherwise bytes. */
+function unitOf(points) {
+  const sized = points.filter((point) => point.bytes > 0);
+  if (sized.length === 0 || sized.some((point) => point.tokens === 0)) return { bytes: 1, text: sizeText };
+  const rowBytes = sized[0].bytes / sized[0].tokens;
+  return { bytes: rowBytes, text: (bytes) => counted(bytes / rowBytes, "token") };
+}
+
 function callOf(name, points) {
   const bySeries = groupBy(points, (point) => `${point.run.index}/${point.group}/${point.variant}`);
   const sizes = [...groupBy(points, (point) => point.bytes).values()].map(sizeOf);
@@ -92,7 +100,10 @@ function callOf(name, points) {
   const isGraph = others.at(-1) === "graph";
   const facets = [collective, type, op, { in: "in place", out: "out of place" }[placement] ?? placement,
     ranks.replace("ranks:", ""), isGraph ? "graph" : "direct", others.slice(0, isGraph ? -1 : undefined).join(" ") || "default"];
-  return { name, facets: facets.map(String), points, sizes: sizes.sort(bySize), series: withBestShown(series), mixesConditions };
+  return {
+    name, facets: facets.map(String), points, sizes: sizes.sort(bySize), series: withBestShown(series), mixesConditions,
+    unit: unitOf(points),
+  };
 }
 
 const facetNames = ["Collective", "Type", "Op", "Placement", "Ranks", "Launch", "Settings"];

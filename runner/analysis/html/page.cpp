@@ -21,8 +21,8 @@ Json number_or_null(const std::optional<double>& number) { return number ? Json(
 Json page_case(const CaseResult& one, bool is_baseline) {
   const CaseName& name = one.parts;
   const std::string series = marks_in(one.label).is_own_best ? name.algorithm + " (tuned)" : name.variant();
-  Json entry =
-      Json::array({one.name, name.call(), series, name.group, name.swept_bytes, is_baseline, one.label, one.error});
+  Json entry = Json::array({one.name, name.call(), series, name.group, name.swept_bytes, name.tokens().value_or(0),
+                            is_baseline, one.label, one.error});
   if (one.times) {
     entry.push_back(one.times->median);
     entry.push_back(one.times->deviation / one.times->mean);

@@ -10,7 +10,7 @@ function tooltipRow(point) {
   return html("tr", { class: point.lag === 0 && "best" }, html("td", { class: "left" }, nameOf(point.series)), figures);
 }
 
-function fillTooltip(size) {
+function fillTooltip(size, unit) {
   const most = 14;
   const order = (point) => point.seconds ?? Number.MAX_VALUE;
   const points = size.points.filter((point) => point.series.shown || point.error || point === size.winner)
@@ -18,7 +18,7 @@ function fillTooltip(size) {
   const rest = size.points.length - points.length;
   refill(tooltip,
     html("table", {},
-      html("tr", {}, html("th", { class: "left" }, sizeText(size.bytes)), html("th", {}, "time"),
+      html("tr", {}, html("th", { class: "left" }, unit.text(size.bytes)), html("th", {}, "time"),
         html("th", { class: "spread" }, "st. dev."), html("th", {}, "bus"), html("th", {}, "speed-up")),
       points.map(tooltipRow)),
     size.winner?.label && html("p", { class: "quiet" }, `Fastest: ${shortened(size.winner.label, 200)}`),
@@ -49,12 +49,12 @@ function hideValues() {
   for (const overlay of document.querySelectorAll(".overlay")) overlay.replaceChildren();
 }
 
-function followPointer(frames, sizes) {
+function followPointer(frames, sizes, unit) {
   let current = 0;
   const show = (frame, index) => {
     current = Math.min(Math.max(index, 0), sizes.length - 1);
     tooltip.hidden = false;
-    fillTooltip(sizes[current]);
+    fillTooltip(sizes[current], unit);
     placeTooltip(frame, sizes[current].bytes);
     for (const one of frames) markSize(one, sizes[current]);
   };

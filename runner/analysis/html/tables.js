@@ -21,7 +21,7 @@ function drawSizeTable(call) {
     shown.map((series) => headOf([swatchOf(series), series.variant, cautionTags(series), html("small", {}, series.origin)])),
   ];
   const row = ({ bytes, winner }) => html("tr", {},
-    cellOf(sizeText(bytes)), cellOf(winner ? nameOf(winner.series) : "–", "left"), cellOf(bandwidthText(winner?.bandwidth)),
+    cellOf(call.unit.text(bytes)), cellOf(winner ? nameOf(winner.series) : "–", "left"), cellOf(bandwidthText(winner?.bandwidth)),
     html("td", { title: winner?.baseline && `over ${winner.baseline.variant}` }, ratioText(winner?.speedUp)),
     shown.map((series) => timeCell(series.at.get(bytes))));
   refill(find("#sizes > div"), paged(call.sizes, 40, (sizes) => tableOf(heads(), sizes.map(row))));
@@ -40,7 +40,7 @@ function callRow(call) {
   const failures = call.points.filter((point) => point.error).length;
   return html("tr", {},
     cellOf(html("a", { href: linkTo(call), onclick: () => scrollTo(0, 0) }, call.name), "left"),
-    cellOf(rangeText(call.sizes.map((size) => size.bytes), sizeText)),
+    cellOf(rangeText(call.sizes.map((size) => size.bytes), call.unit.text)),
     cellOf(champion.wins > 0 ? nameOf(champion) : "–", "left"),
     cellOf(rangeText(contenders.flatMap((point) => point?.speedUp ?? []), ratioText)),
     cellOf(String(failures), failures > 0 ? "failed" : "quiet"));

@@ -33,7 +33,7 @@ function drawWinners(call, sizes) {
   const figure = emptyFigure("#winners", !hasWinner && "No case has a time.");
   if (!hasWinner) return undefined;
 
-  const frame = frameIn(figure, sizes);
+  const frame = frameIn(figure, sizes, call.unit);
   const { left, right, top, bottom } = frame.box;
   const lanes = lanesOf(wonStretches(withHoles(call, sizes), frame), 6);
   const pitch = Math.min((bottom - top) / lanes.length, 64);
