@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The oldest and the newest of everything that collrun builds with. Each goes into build-NAME-tools.
+# The oldest and the newest of everything that collrun builds with, and NVSHMEM. Each goes into build-NAME-tools.
 
 other_toolchain=(--log-level=NOTICE -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_UNITY_BUILD=ON -DCOLLRUN_SHORT_TYPE_LIST=ON
   -DCMAKE_CUDA_ARCHITECTURES=90 -DCOLLRUN_CUDA=ON -DCOLLRUN_NCCL=ON -DCOLLRUN_MPI=ON -DMPI_EXECUTABLE_SUFFIX=.mpich)
@@ -16,6 +16,15 @@ configure_oldest() {
   CC=gcc-11 CXX=g++-11 LDFLAGS="-L$tools/lib -Wl,-rpath,$tools/lib" \
     cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc"
+}
+
+# NVIDIA's wheel of NVSHMEM, for the CUDA that is installed.
+configure_with_nvshmem() {
+  local tools=$PWD/build-nvshmem-tools major
+  cmake --preset default -B build-nvshmem "${other_toolchain[@]}" -DCOLLRUN_NVSHMEM=OFF
+  major=$(sed -n 's/^set(CMAKE_CUDA_COMPILER_VERSION "\([0-9]*\).*/\1/p' build-nvshmem/CMakeFiles/*/CMakeCUDACompiler.cmake)
+  [[ -d $tools/nvidia/nvshmem ]] || python3 -m pip install --quiet --no-deps --target "$tools" "nvidia-nvshmem-cu$major==3.4.5"
+  cmake -B build-nvshmem --log-level=NOTICE -DCOLLRUN_NVSHMEM=ON -DNVSHMEM_ROOT="$tools/nvidia/nvshmem"
 }
 
 # configure_newest gcc|clang
