@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from execution import BENCH, TOO_SLOW, Execution
-from machine import probe
+from machine import has_plugin, probe
 from parts import PARTS, Plan
 from races import Results
 from readme import update_readme
 from saved_runs import GIB, SuiteError
-from targets import Status, all_targets
+from targets import all_targets
+from verdicts import Status
 
 NOT_MEASURED, BAD_USAGE, WRONG_RESULT = 5, 6, 7
 EXIT_CODES = """exit codes: 0 all met, 5 a target of these parts was not measured, 6 bad usage, 8 a target was missed;
@@ -100,6 +101,9 @@ def measure(arguments: argparse.Namespace, folder: Path, scratch: Path) -> int:
     for name in parts:
         if PARTS[name].needs_gpu and not machine.has_gpu:
             print(f"== {name} needs a GPU")
+            complete = False
+        elif (plugin := PARTS[name].optional_plugin) and not has_plugin(collrun, plugin):
+            print(f"== {name} needs the plugin {plugin}")
             complete = False
         elif arguments.smoke and PARTS[name].steps is None:
             print(f"== {name} has no smoke run")

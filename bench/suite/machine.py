@@ -51,3 +51,7 @@ def probe(collrun: Path) -> Machine:
         return machine_from(json.loads(done.stdout)["context"])
     except (subprocess.CalledProcessError, ValueError, KeyError) as error:
         raise SuiteError(f"{collrun} cannot run a first case. It says: {done.stderr.strip()}") from error
+
+
+def has_plugin(collrun: Path, name: str) -> bool:
+    return subprocess.run([collrun, "list", "--plugin", name], capture_output=True, check=False).returncode == 0

@@ -20,9 +20,12 @@ MODE_FLAGS = {"": "", "_between": "--between kernel", "_cold": "--cold"}
 MODE_SIZES = tuple(sorted([128 * KIB, *(4**power for power in range(2, 15))]))  # Of the last two.
 TEAM_TYPES = ("int8", "half", "bfloat16", "int32", "float", "double")
 TEAM_SIZES = (8, 256, 1024, 1031, 2048, 4096, 16391, 65536, 256 * KIB, 512 * KIB, MIB, MIB + 7, 16 * MIB, 64 * MIB)
+NVSHMEM_RANKS = 4
+NORM_RANKS, NORM_HIDDEN, NORM_TOKENS = (RANKS, 2, 4), (4096, 8192), (1, 2, 4, 8, 16, 32, 64, 128, 256, 1024, 4096)
 MEMORY_RANKS = (8, 2)
 MEMORY_SIZES = (1024, MIB, GIB)
 PERF_FLAGS = "--plugin ar_lsa --algo auto --share-gpu -g 8 -b 8 -e 8M -f 4 -d all -o all"
+NVSHMEM_FLAGS = "--plugin nvshmem_baseline --algo nvshmem_baseline.* --set nvshmem_baseline.blocks=1,4,16,32"
 NCCL_BLOCK_VARIABLES = (
     *("NCCL_SYM_CTAS", "NCCL_MIN_CTAS", "NCCL_MAX_CTAS", "NCCL_MIN_NCHANNELS", "NCCL_MAX_NCHANNELS"),
     *("NCCL_MIN_P2P_NCHANNELS", "NCCL_MAX_P2P_NCHANNELS"),
@@ -146,11 +149,49 @@ def team(plan: Plan) -> list[Step]:
     return [Step("team", flags.split(), growth=len(TEAM_TYPES) if plan.smoke else 1)]
 
 
+def nvshmem(plan: Plan) -> list[Step]:
+    sizes = ",".join(str(size) for size in TEAM_SIZES if size <= plan.largest)
+    flags = (
+        f"--device cuda --processes {NVSHMEM_RANKS} {'--mps' * plan.machine.shares_gpu} --plugin shmem_reduce "
+        f"--algo auto {NVSHMEM_FLAGS} --sizes {sizes} -G 1 --interleave-rivals {MEDIANS}"
+    )
+    return [Step("nvshmem", flags.split())]
+
+
+def norm_name(ranks: int, blocks: str) -> str:
+    return f"norm_{ranks}_ranks" + f"_nccl_{blocks}_blocks" * bool(blocks)
+
+
+def norm(plan: Plan) -> list[Step]:
+    """NCCL races on 8 ranks only, with its own block count and with ours."""
+    tokens = [count for count in NORM_TOKENS if count == 1 or 2 * max(NORM_HIDDEN) * count <= plan.largest]
+    shapes = (
+        f"-d bfloat16 --hidden {','.join(map(str, NORM_HIDDEN))} --tokens {','.join(map(str, tokens))} -G 1 "
+        f"--interleave-rivals {MEDIANS}"
+    )
+    against_nccl = (
+        f"{our_flags(plan, RANKS, 'ar_rmsnorm', 'nccl_baseline')} --algo nccl_baseline.* {shapes} "
+        "--with residual=full,sharded --benchmark_filter=-^allreduce/nccl"
+    ).split()
+    unmixed = {"NCCL_GRAPH_MIXING_SUPPORT": "0"}
+    our_blocks = nccl_block_variables(plan.nccl_blocks or plan.machine.blocks(RANKS))
+    against_unfused = f"--algo unfused --collective allreduce_rmsnorm {shapes}"
+    return [
+        Step(norm_name(RANKS, "own"), against_nccl, unmixed),
+        Step(norm_name(RANKS, "our"), against_nccl, unmixed | our_blocks),
+        *(
+            Step(norm_name(ranks, ""), f"{our_flags(plan, ranks, 'ar_rmsnorm')} {against_unfused}".split())
+            for ranks in NORM_RANKS[1:]
+        ),
+    ]
+
+
 @dataclass
 class Part:
     summary: str
     steps: Callable[[Plan], list[Step]] | None = None  # The others run a program of their own.
     needs_gpu: bool = True
+    optional_plugin: str = ""
 
 
 def race_part(ranks: int) -> Part:
@@ -166,6 +207,8 @@ PARTS = {
     **{f"nccl-{ranks}": race_part(ranks) for ranks in RACE_RANKS[1:]},
     "cold": Part("the races on buffers that are not in the cache", partial(races_in, "_cold")),
     "team": Part("the team allreduce against ar_lsa", team),
+    "norm": Part("the fused norm against NCCL and a norm, and against our own allreduce", norm),
+    "nvshmem": Part("the team allreduce against NVSHMEM's", nvshmem, optional_plugin="nvshmem_baseline"),
     "team-table": Part("team_reductions.sh"),
     "cpu": Part("against_mpi.sh", needs_gpu=False),
 }

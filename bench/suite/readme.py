@@ -12,7 +12,8 @@ from plot import speed_up_plot
 from races import Results
 from saved_runs import GIB, KIB, MIB, SuiteError, size_text
 from tables import microseconds, table
-from targets import COLLECTIVES, Status, Verdict, all_targets, plain_call
+from targets import COLLECTIVES, all_targets, plain_call
+from verdicts import Status, Verdict
 
 SHOWN_SIZES = (8, KIB, 16 * KIB, 128 * KIB, MIB, 16 * MIB, 256 * MIB, GIB)
 

@@ -1,17 +1,17 @@
-"""The targets on a GPU. Each is a bound on a set of points, and its figure is that of the worst."""
+"""The targets on a GPU."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from enum import Enum
 from itertools import product
 from statistics import geometric_mean
 
 from machine import RANKS
+from norm_targets import norm_targets
 from parts import (
     COPY_SIZE,
     MEMORY_RANKS,
     MEMORY_SIZES,
     MODE_SIZES,
+    NVSHMEM_RANKS,
     ODD_SIZE,
     RACE_RANKS,
     TEAM_SIZES,
@@ -20,6 +20,7 @@ from parts import (
 )
 from races import Results
 from saved_runs import GIB, KIB, MIB, Call, size_text
+from verdicts import MICROSECONDS, OF_COPY, OF_FLOAT_SUM, TIMES_NCCL, Points, Target
 
 COLLECTIVES = ("allreduce", "reduce", "alltoallv", "allgather", "reducescatter", "alltoall")
 COPYING = ("alltoallv", "allgather", "alltoall")
@@ -28,62 +29,8 @@ PLACEMENTS = ("out", "in")
 INTEGERS = ("int8", "uint8", "int32", "uint32", "int64", "uint64")
 TYPES = (*INTEGERS, "half", "float", "double", "bfloat16", "f8e4m3", "f8e5m2")
 OPS = ("sum", "prod", "max", "min", "avg", "mulsum")
+NVSHMEM_FORMS = (("on_stream", ""), ("block", ""), *(("block", f"blocks:{count}") for count in (1, 4, 32)))
 PERF_ROW = "all_reduce_perf/wall_time"
-
-Points = dict[str, float | None]  # By where each is. None was not measured.
-
-
-class Status(Enum):
-    MET = "met"
-    MISSED = "MISSED"
-    NOT_MEASURED = "not measured"
-    NOT_APPLICABLE = "does not apply"
-
-
-@dataclass
-class Verdict:
-    status: Status
-    figure: str = ""
-    detail: str = ""
-
-
-@dataclass
-class Target:
-    subject: str
-    bound: float
-    unit: str
-    points: Callable[[Results], Points]
-    parts: Sequence[str]
-    is_ceiling: bool = False
-
-    @property
-    def goal(self) -> str:
-        return f"{'under ' * self.is_ceiling}{self.bound:g}{self.unit}"
-
-    def judge(self, results: Results) -> Verdict:
-        if self.unit in (OF_COPY, MICROSECONDS) and not results.shares_gpu:
-            return Verdict(Status.NOT_APPLICABLE)
-        points = self.points(results)
-        measured = {where: value for where, value in points.items() if value is not None}
-        if not measured:
-            return Verdict(Status.NOT_MEASURED)
-        worst = (max if self.is_ceiling else min)(measured, key=measured.__getitem__)
-        misses = sum((value >= self.bound) == self.is_ceiling for value in measured.values())
-        missing = len(points) - len(measured)
-        remarks = [worst, f"{misses} of {len(points)} points miss" * (misses > 0 and len(points) > 1)]
-        remarks.append(f"{missing} of {len(points)} points not measured" * (missing > 0))
-        status = Status.MISSED if misses else Status.NOT_MEASURED if missing else Status.MET
-        return Verdict(status, self.figure(measured[worst]), "; ".join(filter(None, remarks)))
-
-    def figure(self, value: float) -> str:
-        """With more digits where a miss would round to the bound."""
-        digits = 2 if self.unit.startswith("x") or self.unit == MICROSECONDS else 1
-        while digits < 5 and value != self.bound == round(value, digits):
-            digits += 1
-        return f"{value:.{digits}f}{self.unit.split(' of ')[0].removesuffix(' NCCL')}"
-
-
-TIMES_NCCL, OF_COPY, OF_FLOAT_SUM, MICROSECONDS = "x NCCL", "% of the copy", "% of float sum", " us"
 
 
 def powers_of_two(first: int, last: int) -> list[int]:
@@ -176,6 +123,25 @@ def team_ratios(sizes: list[int]) -> Callable[[Results], Points]:
     return points
 
 
+def nvshmem_speed_ups(sizes: list[int]) -> Callable[[Results], Points]:
+    """Against the best of NVSHMEM's forms and block counts."""
+
+    def points(results: Results) -> Points:
+        found: Points = {}
+        for size in sizes:
+            call = Call("allreduce", NVSHMEM_RANKS, size)
+            ours = results.rivals("nvshmem", call).get("shmem_reduce.auto")
+            theirs = [
+                results.rivals("nvshmem", call._replace(keys=keys)).get(f"nvshmem_baseline.{algorithm}")
+                for algorithm, keys in NVSHMEM_FORMS
+            ]
+            times = [median.microseconds for median in theirs if median]
+            found[str(call)] = min(times) / ours.microseconds if ours and len(times) == len(theirs) else None
+        return found
+
+    return points
+
+
 def all_targets() -> list[Target]:
     eight = [f"nccl-{RANKS}"]
 
@@ -220,6 +186,12 @@ def all_targets() -> list[Target]:
         points = team_ratios([size for size in TEAM_SIZES if (size <= 2 * KIB) == is_small])
         return Target(f"team allreduce, 8 ranks, {subject}", bound, "x of `ar_lsa.auto`'s time", points, ["team"], True)
 
+    def against_nvshmem(largest: int, bound: float) -> Target:
+        points = nvshmem_speed_ups([size for size in TEAM_SIZES if size <= largest])
+        return Target(
+            f"team allreduce, 4 processes, up to {size_text(largest)}", bound, "x NVSHMEM", points, ["nvshmem"]
+        )
+
     anywhere = "2, 3, 4 and 8 ranks, any size"
     percents = {"reduce": 90, "alltoallv": 90, "allgather": 85, "reducescatter": 95, "alltoall": 90}
     return [
@@ -241,4 +213,7 @@ def all_targets() -> list[Target]:
         Target("device memory per rank", 64, " MiB", memory_mebibytes, ["memory"], is_ceiling=True),
         team("up to 2 KiB", 1.3, is_small=True),
         team("above 2 KiB", 2, is_small=False),
+        against_nvshmem(64 * KIB, 2),
+        against_nvshmem(64 * MIB, 1),
+        *norm_targets(),
     ]

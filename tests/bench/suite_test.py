@@ -15,11 +15,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 from machine import Machine, machine_from
-from parts import FEW_BLOCKS, MODE_FLAGS, PARTS, RACE_RANKS, Plan, race_name
+from parts import FEW_BLOCKS, MODE_FLAGS, NVSHMEM_FLAGS, PARTS, RACE_RANKS, Plan, norm_name, race_name
 from races import DEFAULT, SYMMETRIC, Results
 from readme import update_readme
 from saved_runs import GIB, KIB, MIB, Call, Median, Run, add_row, read_run, write_compact
-from targets import COLLECTIVES, PERF_ROW, Status, Verdict, all_targets, calls_of, plain_call, powers_of_two
+from targets import COLLECTIVES, NVSHMEM_FORMS, PERF_ROW, all_targets, calls_of, plain_call, powers_of_two
+from verdicts import Status, Verdict
 
 BENCH = Path(__file__).resolve().parents[2] / "bench"
 COLLRUN = os.environ["COLLRUN"]
@@ -141,6 +142,33 @@ class Judging(unittest.TestCase):
             found = verdict(results, subject)
             self.assertEqual((found.status, found.figure), (Status.MISSED, figure))
 
+    def test_the_fused_norm_and_the_team_meet_their_rivals_at_their_best(self) -> None:
+        results = Results(NOWHERE, "h100")
+        full = Call("allreduce_rmsnorm", 8, MIB, "bfloat16", keys="hidden:8192")
+        for blocks, ours, nccl in ("own", 10, 20), ("our", 9, 13):
+            results.runs[norm_name(8, blocks)] = Run({})
+            results.runs[norm_name(8, blocks)].medians = {
+                full: {
+                    "ar_rmsnorm.auto": Median(ours, 9, {}),
+                    DEFAULT: Median(50, 9, {}),
+                    SYMMETRIC: Median(nccl, 9, {}),
+                },
+                full._replace(keys="hidden:8192/with:residual=sharded"): {"ar_rmsnorm.auto": Median(ours, 9, {})},
+                full._replace(collective="allreduce"): {"ar_lsa.auto": Median(ours - 2, 9, {})},
+            }
+        small = Call("allreduce", 4, KIB)
+        run = results.runs["nvshmem"] = Run({}, {small: {"shmem_reduce.auto": Median(4, 9, {})}})
+        for algorithm, keys in NVSHMEM_FORMS:
+            median = Median(7 if keys == "blocks:4" else 30, 9, {})
+            run.medians.setdefault(small._replace(keys=keys), {})[f"nvshmem_baseline.{algorithm}"] = median
+        for subject, figure in (
+            ("fused norm, 8 ranks, 1 to", "1.30x"),
+            ("fused norm, 8 ranks, sharded", "1.43x"),
+            ("team allreduce, 4 processes, up to 64 KiB", "1.75x"),
+        ):
+            found = verdict(results, subject)
+            self.assertEqual((found.status, found.figure), (Status.MISSED, figure))
+
 
 class Planning(unittest.TestCase):
     def test_the_machine_names_its_files_and_sets_nccls_blocks(self) -> None:
@@ -156,12 +184,12 @@ class Planning(unittest.TestCase):
         self.assertIn("ar_multimem", steps(Plan(apart))[0].flags)
 
     def test_collrun_plans_every_point_of_every_target(self) -> None:
-        """The CPU has no graphs, NCCL or counters, so those are filled in."""
+        """The CPU has no graphs, NCCL, NVSHMEM or counters, so those are filled in."""
         results = Results(NOWHERE, "h100")
         counters = dict.fromkeys(("percent_of_limit", "scratch_bytes", "device_bytes"), 1)
         for step in (step for part in PARTS.values() if part.steps for step in part.steps(Plan(H100))):
             flags = " ".join(step.flags).replace("--plugin nccl_baseline", "").replace("--algo nccl_baseline.*", "")
-            flags = flags.replace("|[.]auto/", "")
+            flags = flags.replace("|[.]auto/", "").replace(NVSHMEM_FLAGS, "").replace("--mps", "")
             command = [COLLRUN, *flags.replace("cuda", "cpu").split(), "--benchmark_list_tests"]
             run = results.runs[step.name] = Run({})
             graphs = (
@@ -171,6 +199,9 @@ class Planning(unittest.TestCase):
                 add_row(run, row(name.removesuffix("/manual_time").replace("/bytes:", f"{graph}/bytes:"), 1) | counters)
             for rivals in run.medians.values() if "nccl" in step.name else []:
                 rivals |= dict.fromkeys((DEFAULT, SYMMETRIC), Median(1, 9, {}))
+        medians = results.runs["nvshmem"].medians
+        for call, (algorithm, keys) in product(list(medians), NVSHMEM_FORMS):
+            medians.setdefault(call._replace(keys=keys), {})[f"nvshmem_baseline.{algorithm}"] = Median(1, 9, {})
         has_every_type = any(call.type == "double" for call in results.runs["types"].medians)
         for target in all_targets():
             if PARTS[target.parts[0]].steps:
