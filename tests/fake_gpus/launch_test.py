@@ -21,3 +21,15 @@ class FakeLaunches(FakeMachine):
                 with self.subTest(plugin=plugin, flags=flags):
                     self.run_on_fake(f"collrun --plugin {plugin} --algo {algorithm} {QUICK} {flags}")
                     self.assertEqual({launch["blocks"] for launch in self.launches("Hardware")}, {blocks})
+
+    def test_the_fused_norm_takes_its_kernels_on_every_gpu(self) -> None:
+        """Its verifier runs on the host, so it sees that a fake kernel has done nothing."""
+        for flags, kernel, blocks in (
+            ("--algo auto --tokens 1", "NormOneHop", "1"),
+            ("--algo auto --tokens 512", "ThroughPeers", "64"),
+            ("--algo multimem --tokens 512", "Hardware", "8"),
+        ):
+            with self.subTest(flags):
+                self.run_on_fake(f"collrun --plugin ar_rmsnorm -d bfloat16 --hidden 4096 -G 1 {flags}", status=7)
+                launches = {(launch["gpu"], launch["blocks"]) for launch in self.launches("Norm", kernel)}
+                self.assertEqual(launches, {(str(gpu), blocks) for gpu in range(8)})

@@ -6,7 +6,7 @@ import shutil
 from typing import Any
 from unittest import mock
 
-from fake_machine import FakeMachine
+from fake_machine import ROOT, FakeMachine
 
 STORE_TOGETHER, STORE_TO_MULTICAST, FILL_THE_LOG = 1, 2, 3
 CALL = "-d float -o sum --sizes 4K -T 100 --trial-time 400"
@@ -62,12 +62,8 @@ class Twins(FakeMachine):
                 self.assertIn(cause, self.trial()["message"])
 
     def test_a_plugin_without_ptx_is_not_tested(self) -> None:
-        self.run_on_fake(
-            f"collrun check --plugin nccl_baseline --collective allreduce --algo default"
-            f" --trial memory-order --ranks 2 {CALL}",
-            nccl="2.32.7",
-            status=5,
-        )
+        shutil.copy(ROOT / "more_plugins/libwithout_ptx.so", self.folder)
+        self.run_on_fake("collrun check --plugin ./libwithout_ptx.so --trial memory-order --ranks 2 -T 100", status=5)
         self.assertRegex(self.trial()["message"], "has no PTX.*nvcc -lineinfo")
 
     def test_a_cuobjdump_that_cannot_read_the_plugin_is_quoted(self) -> None:

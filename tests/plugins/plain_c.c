@@ -31,6 +31,7 @@ enum Flaw {
   null_launch,
   bad_name,
   odd_text,
+  claims_cuda,
   declines_in_create,
   crashes_on_load,
   hangs_on_load
@@ -170,7 +171,7 @@ const collrun_plugin* collrun_get_plugin(void) {
         (collrun_algorithm){.struct_size = flaw == later_minor ? sizeof algorithms[index] : sizeof(collrun_algorithm),
                             .name = flaw == bad_name ? "a/b" : "simple",
                             .collective = COLLRUN_ALLREDUCE,
-                            .device = COLLRUN_DEVICE_CPU,
+                            .device = flaw == claims_cuda ? COLLRUN_DEVICE_CUDA : COLLRUN_DEVICE_CPU,
                             .needs = COLLRUN_NEEDS_PEER_POINTERS,
                             .promises = COLLRUN_PROMISES_IN_PLACE,
                             .option_count = 1,
@@ -180,7 +181,7 @@ const collrun_plugin* collrun_get_plugin(void) {
                             .launch = flaw == null_launch ? NULL : launch,
                             .destroy = destroy};
   }
-  algorithms[1].known.name = "new_collective", algorithms[1].known.collective = "allreduce_rmsnorm";
+  algorithms[1].known.name = "new_collective", algorithms[1].known.collective = "not_yet_invented";
   algorithms[2].known.name = "new_device", algorithms[2].known.device = "tpu";
   algorithms[3].known.name = "new_need", algorithms[3].known.needs |= UINT64_C(1) << 40;
 

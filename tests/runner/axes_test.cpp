@@ -14,10 +14,10 @@ TEST(Axes, each_value_of_each_flag_has_one_spelling_that_a_call_gives_back) {
   for (const Axis& axis : all_axes()) {
     if (axis.flag.names.empty()) continue;
     std::vector<std::string> words = axis.values.names;
-    words.push_back(axis.usual.empty() ? "0" : axis.usual);
+    words.push_back(axis.usual.empty() ? "1" : axis.usual);
     for (const std::string& word : words) {
       for (const std::string& value : axis.values.parse(word, axis.flag.first_name())) {
-        CallSpec call;
+        CallSpec call{.collective = find_collective("allreduce_rmsnorm")};
         axis.values.set(call, value);
         EXPECT_EQ(axis.values.get(call), value) << axis.key;
         EXPECT_EQ(axis.values.parse(value, ""), std::vector{value}) << axis.key;
