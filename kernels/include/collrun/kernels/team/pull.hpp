@@ -27,8 +27,8 @@ COLLRUN_DEVICE Span twoshot_slice(const Peeled& range, int rank, int size) {
 
 /// The two-shot of `pull`, inlined. A GPU then reads the team from constant memory, where a
 /// function that is out of line follows pointers through a cache that each barrier empties.
-template <Group G>
-[[nodiscard]] COLLRUN_DEVICE bool twoshot_inline(const G& group, const Team& team, auto arithmetic,
+template <Group G, class AnyArithmetic>
+[[nodiscard]] COLLRUN_DEVICE bool twoshot_inline(const G& group, const Team& team, AnyArithmetic arithmetic,
                                                  const Buffers& buffers) {
   const Peeled range = peel<16>(buffers.source, buffers.bytes());
   const Span slice = twoshot_slice(range, team.rank(), team.size());
