@@ -11,7 +11,7 @@ namespace {
 using namespace collrun;
 using namespace collrun::support;
 
-enum Variant : std::int64_t { ll, pull, push, multimem, automatic };
+enum class Variant : std::int64_t { ll, pull, push, multimem, automatic };
 
 constexpr collrun_option push_from_option = limit_option(
     "push_from", "the share from which each rank stores its own in all symmetric buffers", "0,64K,512K,4M");
@@ -19,16 +19,16 @@ constexpr collrun_option push_from_option = limit_option(
 /// Which kernel a call takes.
 struct Choice {
   Choice(const Description& description, const Settings& settings, const Options& options)
-      : variant(description.variant), ranks(settings.ranks) {
-    if (variant == ll) limits = PairLimits::flagged_only(settings);
-    if (variant != automatic) return;
+      : variant(static_cast<Variant>(description.variant)), ranks(settings.ranks) {
+    if (variant == Variant::ll) limits = PairLimits::flagged_only(settings);
+    if (variant != Variant::automatic) return;
     limits = PairLimits::automatic(settings, options);
     const std::uint64_t on_gpu = gpu_limits(ranks, settings.shares_device).pushed_share;
     push_from =
         limit_or(options, push_from_option.name, settings.device == Device::cuda ? on_gpu : beyond_cache_bytes / ranks);
   }
 
-  [[nodiscard]] bool always_pushes() const { return variant == push || variant == multimem; }
+  [[nodiscard]] bool always_pushes() const { return variant == Variant::push || variant == Variant::multimem; }
   [[nodiscard]] TrafficBounds bounds_of(const collrun_shape& shape) const {
     return {shape.count * shape.element_bytes, shape.count * shape.element_bytes * ranks};
   }
@@ -39,7 +39,7 @@ struct Choice {
     return always_pushes() || is_large ? std::nullopt : std::optional(way);
   }
 
-  std::int64_t variant;
+  Variant variant;
   int ranks;
   PairLimits limits;
   std::uint64_t push_from = 0;
@@ -56,7 +56,7 @@ class Allgather {
     if (multicast == Multicast::hardware && settings.device == Device::cpu) return Support::no(cpu_lacks_multicast);
     const Choice choice(query.description, settings, query.options);
     const std::optional<Way> way = choice.way_for(query.shape);
-    if (choice.variant == ll && way != Way::flagged) {
+    if (choice.variant == Variant::ll && way != Way::flagged) {
       return Support::no(beyond_limit("shares", choice.limits.flagged, settings.ranks));
     }
     if (way) return Support::yes(label_of(*way));
@@ -70,7 +70,8 @@ class Allgather {
         choice_(setup.description, settings_, setup.options),
         layout_(settings_),
         copies_(setup, settings_, choice_.limits,
-                needs_staging(setup) && (choice_.variant == pull || choice_.variant == automatic), layout_),
+                needs_staging(setup) && (choice_.variant == Variant::pull || choice_.variant == Variant::automatic),
+                layout_),
         pushes_(setup, settings_, multicast, needs_staging(setup) && choice_.always_pushes(), layout_) {
     const collrun_allocation& scratch = layout_.allocate(setup);
     const kernels::Peers peers = layout_.peers(setup.team, scratch);
@@ -110,7 +111,7 @@ Description describe(Variant variant, const char* name, const char* summary, std
           .summary = summary,
           .promises = promises,
           .options = std::move(options),
-          .variant = variant};
+          .variant = static_cast<std::int64_t>(variant)};
 }
 
 }  // namespace
@@ -118,16 +119,17 @@ Description describe(Variant variant, const char* name, const char* summary, std
 COLLRUN_PLUGIN(plugin, "allgather", COLLRUN_VERSION) {
   using ByPeers = Allgather<Multicast::none>;
   const std::vector<collrun_option> large{threads_option, wide_from_option, staging_bytes_option};
-  add_for_devices<ByPeers>(plugin, describe(ll, "ll", "flagged words, in one hop", {}));
-  add_for_devices<ByPeers>(plugin, describe(pull, "pull", "each rank copies every share, with no fence", large));
+  add_for_devices<ByPeers>(plugin, describe(Variant::ll, "ll", "flagged words, in one hop", {}));
   add_for_devices<ByPeers>(plugin,
-                           describe(push, "push", "each rank loads its share once, and stores it to all", large),
-                           {bypass_from_option});
+                           describe(Variant::pull, "pull", "each rank copies every share, with no fence", large));
+  add_for_devices<ByPeers>(
+      plugin, describe(Variant::push, "push", "each rank loads its share once, and stores it to all", large),
+      {bypass_from_option});
   add_with_emulation<Allgather<Multicast::hardware>, Allgather<Multicast::emulated>>(
       plugin, "multimem_emulated",
-      describe(multimem, "multimem", "each rank stores its share once, through multicast", large), promises);
+      describe(Variant::multimem, "multimem", "each rank stores its share once, through multicast", large), promises);
   add_for_devices<ByPeers>(plugin,
-                           describe(automatic, "auto", "the best of ll, pull and push for each size",
+                           describe(Variant::automatic, "auto", "the best of ll, pull and push for each size",
                                     {pair_ll_limit_option, staged_limit_option, push_from_option, threads_option,
                                      wide_from_option, staging_bytes_option}),
                            {bypass_from_option});

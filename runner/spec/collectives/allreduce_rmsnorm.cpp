@@ -26,7 +26,7 @@ struct AllreduceRmsnorm {
   static void verify(const Evidence& evidence) { rmsnorm::verify(evidence); }
 };
 
-Collective declared_allreduce_rmsnorm() noexcept {
+Collective declared_allreduce_rmsnorm() {
   static const CollectiveTable table(
       std::type_identity<AllreduceRmsnorm>{},
       {.name = COLLRUN_ALLREDUCE_RMSNORM,

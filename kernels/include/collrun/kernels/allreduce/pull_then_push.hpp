@@ -23,7 +23,7 @@ struct PullThenPush {
   template <Group G>
   static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
     if constexpr (known_ranks != 0 && MemoryOf<G>::uses_packs) {
-      if (args.bytes == known_ranks * args.slice_bytes &&
+      if (args.bytes == std::uint64_t{known_ranks} * args.slice_bytes &&
           (low_bits(args.send.of[0]) | low_bits(args.receive)) % 16 == 0)
         return run_on<true>(group, args);
     }

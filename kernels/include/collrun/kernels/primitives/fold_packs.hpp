@@ -141,7 +141,7 @@ COLLRUN_DEVICE void fold_packs(Workers workers, const Op& op, const PointerSet a
                                const PointerSet auto& destinations, std::uint64_t count, const Schedule& schedule = {},
                                const Ready& ready = {}) {
   using T = typename Op::Value;
-  constexpr int widest = loads < 8 ? loads : 8;
+  constexpr int widest = loads < 8 ? loads : 8;  // NOLINT(bugprone-branch-clone): `loads` may be 8
   constexpr int batch = known_sources != 0 && known_sources < widest ? known_sources : widest;
   constexpr int depth = batch == 1 ? loads / 2 : loads / batch;
   // Ranks that take turns cut the same head and tail: to all of them sources[0] is the same memory, at the same place
