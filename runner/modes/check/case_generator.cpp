@@ -21,6 +21,10 @@ std::uint64_t bytes_per_count(const CallSpec& call) {
 
 }  // namespace
 
+std::uint64_t count_multiple_of(const Algorithm& algorithm, const CallSpec& call) {
+  return std::lcm(std::max<std::uint64_t>(algorithm.table.count_multiple, 1), std::max<std::uint64_t>(call.hidden, 1));
+}
+
 bool are_of_one_kind(const CallSpec& left, const CallSpec& right) {
   return left.type == right.type && left.op == right.op && left.hidden == right.hidden &&
          left.parameters == right.parameters;
@@ -160,10 +164,7 @@ Calls CaseGenerator::kinds_with_other_parameters() const {
   return first;
 }
 
-std::uint64_t CaseGenerator::count_multiple(const CallSpec& kind) const {
-  return std::lcm(std::max<std::uint64_t>(algorithm().table.count_multiple, 1),
-                  std::max<std::uint64_t>(kind.hidden, 1));
-}
+std::uint64_t CaseGenerator::count_multiple(const CallSpec& kind) const { return count_multiple_of(algorithm(), kind); }
 
 std::uint64_t CaseGenerator::count_for(const CallSpec& kind, std::uint64_t bytes) const {
   const std::uint64_t limit = algorithm().table.max_bytes;

@@ -39,6 +39,9 @@ struct Effort {
   std::set<std::string> spared_paths;  ///< Those that it then need not seek out again, after a smaller team.
 };
 
+/// What the algorithm and the call's rows make every count a multiple of.
+std::uint64_t count_multiple_of(const Algorithm& algorithm, const CallSpec& call);
+
 /// Whether they differ only in what a trial requests.
 bool are_of_one_kind(const CallSpec& left, const CallSpec& right);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "base/lists.hpp"
 
@@ -66,9 +65,7 @@ class Shrinker {
 
   /// The first few, and then each power of two and the count after it.
   void try_smaller_counts() {
-    const std::uint64_t multiple =
-        std::lcm(std::max<std::uint64_t>(original_.variant->algorithm().table.count_multiple, 1),
-                 std::max<std::uint64_t>(failed_call().hidden, 1));
+    const std::uint64_t multiple = count_multiple_of(original_.variant->algorithm(), failed_call());
     Attempt smaller = best_.attempt;
     CallSpec call = failed_call();
     for (std::uint64_t units = 1, failing = call.count; units * multiple < failing;

@@ -193,9 +193,8 @@ struct NormOneHop {
   }
 };
 
-/// Protocol: each rank pushes its part to each owner, which adds the residual and pushes z to every rank. Buffers may
-/// be
-///   any memory. A row has at least ranks^2 packs, so that every rank owns some.
+/// Protocol: each rank pushes its part to each owner, which adds the residual and pushes z to every rank. Buffers
+///   may be any memory. A row has at least ranks^2 packs, so that every rank owns some.
 /// Safe: by primitives/exchange.hpp. Each half needs 2 * (the bytes of a block's rows + 16 * ranks).
 template <Float T, int known_ranks = 0>
 struct NormTwoHops {
