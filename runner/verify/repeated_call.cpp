@@ -219,13 +219,17 @@ void RepeatedCall::probe_each_call(int rounds, ProbedRanks whose, const std::fun
   // An average would be inexact without one of its terms, and zero is no input for maxloc's two values.
   const bool can_lose_input = !spec_.in_place && spec_.op != COLLRUN_OP_AVG && spec_.op != COLLRUN_OP_MAXLOC;
   if (length_ == 0 || (whose == ProbedRanks::one && (spec_.ranks == 1 || runs_on_zeros_))) return;
+  const std::uint64_t first_part = random();
   for (int round = 0; round < rounds; ++round) {
     // Such a call may leave more than zeros behind.
     const bool refills = runs_on_zeros_ && (call_.pattern().tolerance > 0 || spec_.collective->count_is_share);
     if (refills) write(as_repeated(call_.before()));
     // Removing a changed input is a change too, which would give the next probe away. A spoiled output leaves no trace.
     if (!runs_on_zeros_ && round % 2 == 0) launch();
-    const Element element = claim(random() % length_);
+    // Each round probes another part of the call, so that no half of it goes without a probe.
+    const auto parts = static_cast<std::uint64_t>(rounds);
+    const std::uint64_t part = (first_part % parts + static_cast<std::uint64_t>(round)) % parts;
+    const Element element = claim((part * length_ + random() % length_) / parts);
     if (!runs_on_zeros_ && (round % 2 == 0 || (whose == ProbedRanks::one && !can_lose_input))) {
       spoil_output(element, whose);
     } else if (whose == ProbedRanks::one) {

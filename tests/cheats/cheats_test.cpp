@@ -31,12 +31,19 @@ INSTANTIATE_TEST_SUITE_P(Each, Cheat,
                          testing::Values("skips", "spoils", "redoes_half", "remembers_input", "remembers_output"),
                          [](const auto& one) { return one.param; });
 
-// Where probes fall is random. With nine repetitions, the least exposed cheat escapes once in 100,000 runs.
 TEST_P(Cheat, gets_no_time_from_a_run) {
   for (const std::string mode : {"", " -G 1", " --rewrite", " --interleave-rivals", " --between kernel", " --cold"}) {
     SCOPED_TRACE(mode);
     const std::string flags = "--device cpu --ranks 2 --sizes 16K,1M --min-time 0 --benchmark_repetitions=9";
     expect_no_time(run_and_read(cheat(GetParam(), flags + mode)), "repeated on the same buffers");
+  }
+}
+
+// On cold buffers a lone sample repeats no call, so only the few calls after it can find this one.
+TEST(Cheats, skipping_half_of_a_large_call_never_escapes_the_calls_after_a_sample) {
+  for (int run = 0; run < 40; ++run) {
+    const std::string flags = "--device cpu --ranks 2 --sizes 1M --min-time 0 --cold";
+    expect_no_time(run_and_read(cheat("redoes_half", flags)), "repeated on the same buffers");
   }
 }
 
