@@ -1,19 +1,8 @@
-# cpack runs this on the staged tree. The archive brings its own {fmt} and Google Benchmark, whose file names differ
-# between distributions. The program looks for them in libexec/collrun first. A .deb depends on their packages instead.
+# cpack runs this on the staged tree. The archive brings its own libraries. A .deb depends on their packages instead.
+include("${CMAKE_CURRENT_LIST_DIR}/copy_libraries.cmake")
 file(GLOB_RECURSE program "${CPACK_TEMPORARY_DIRECTORY}/collrun")
 list(FILTER program INCLUDE REGEX "/bin/collrun$")
-if(NOT CPACK_GENERATOR STREQUAL "TGZ" OR NOT program)
-  return()
+if(CPACK_GENERATOR STREQUAL "TGZ" AND program)
+  string(REGEX REPLACE "/bin/collrun$" "" prefix "${program}")
+  collrun_copy_libraries("${prefix}" "${CPACK_OBJDUMP_EXECUTABLE}")
 endif()
-
-set(CMAKE_GET_RUNTIME_DEPENDENCIES_PLATFORM linux+elf)
-set(CMAKE_GET_RUNTIME_DEPENDENCIES_TOOL objdump)
-set(CMAKE_GET_RUNTIME_DEPENDENCIES_COMMAND "${CPACK_OBJDUMP_EXECUTABLE}")
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${program}" RESOLVED_DEPENDENCIES_VAR libraries
-     PRE_INCLUDE_REGEXES "^lib(fmt|benchmark)\\." PRE_EXCLUDE_REGEXES ".")
-cmake_path(GET program PARENT_PATH folder)
-file(MAKE_DIRECTORY "${folder}/../libexec/collrun")
-foreach(library IN LISTS libraries)
-  cmake_path(GET library FILENAME name)
-  file(COPY_FILE "${library}" "${folder}/../libexec/collrun/${name}")
-endforeach()

@@ -1,9 +1,17 @@
-find_package(benchmark 1.6.1 REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+find_package(benchmark 1.6.1 QUIET)
+find_package(CLI11 2.1 QUIET)
+find_package(fmt 8 QUIET)
+find_package(nlohmann_json 3.10 QUIET)
 # Boost.DLL needs only headers when it uses std::filesystem, and not every system has a CMake package for those.
-find_path(COLLRUN_BOOST_INCLUDE_DIR boost/dll/shared_library.hpp REQUIRED)
+find_path(COLLRUN_BOOST_INCLUDE_DIR boost/dll/shared_library.hpp)
+set(Boost_FOUND "${COLLRUN_BOOST_INCLUDE_DIR}")
+foreach(package benchmark CLI11 fmt nlohmann_json Boost)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} is missing or too old. On Debian or Ubuntu:\n"
+                        "  apt-get install libbenchmark-dev libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev\n"
+                        "In a checkout, ./quickstart gets them anywhere. packaging/README.md has the versions.")
+  endif()
+endforeach()
 include(layers.cmake)
 
 # A toolkit's sources are in a folder named for it, where absent.cpp stands in for them in a build that lacks it.
@@ -24,13 +32,16 @@ collrun_add_layer(base)
 target_include_directories(collrun_base PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(collrun_base SYSTEM PUBLIC "${COLLRUN_BOOST_INCLUDE_DIR}")
 target_compile_definitions(collrun_base PUBLIC COLLRUN_VERSION="${PROJECT_VERSION}" BOOST_DLL_USE_STD_FS)
-target_link_libraries(collrun_base PUBLIC collrun::sdk fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(collrun_base PUBLIC collrun::sdk fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 collrun_add_layer(memory_order USES base)
 collrun_add_layer(spec USES base)
-collrun_add_layer(host USES spec LIBRARIES ${CMAKE_DL_LIBS})
+collrun_add_layer(host USES spec)
+collrun_add_layer(peer_group USES spec LIBRARIES ${toolkit_libraries} LEAVE_OUT ${unused})
+collrun_add_layer(communicator USES host peer_group LIBRARIES ${toolkit_libraries} Threads::Threads
+                  LEAVE_OUT "${unused}|/entry.cpp$")
 collrun_add_layer(results USES host)
 collrun_add_layer(supervise USES host LIBRARIES Threads::Threads)
-collrun_add_layer(ranks USES supervise LIBRARIES ${toolkit_libraries} LEAVE_OUT "${unused}|/mpi/")
+collrun_add_layer(ranks USES supervise peer_group LIBRARIES ${toolkit_libraries} LEAVE_OUT "${unused}|/mpi/")
 collrun_add_layer(verify USES ranks)
 collrun_add_layer(backends/cpu USES verify)
 collrun_add_layer(backends/cuda USES verify memory_order LIBRARIES ${toolkit_libraries} LEAVE_OUT ${unused})
@@ -53,24 +64,46 @@ include(analysis/html/embed.cmake)
 
 add_executable(collrun cli/main.cpp)
 target_link_libraries(collrun PRIVATE collrun_cli)
-set_target_properties(collrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COLLRUN_PROGRAM_DIR}"
-                      INSTALL_RPATH "$ORIGIN/../libexec/collrun")
+set_target_properties(collrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COLLRUN_PROGRAM_DIR}")
 # NCCL looks for these in the program: see ranks/nccl_profiler.cpp.
 target_link_options(collrun PRIVATE "LINKER:--export-dynamic-symbol=ncclProfiler_v5,--export-dynamic-symbol=ncclProfiler_v7")
+
+# collrun_add_library(TARGET SHARED|MODULE NAME FOLDER LAYER)
+#
+# lib/libNAME.so, of FOLDER/entry.cpp and a layer. It exports what FOLDER/exports.map lists.
+function(collrun_add_library target kind name folder layer)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map")
+  add_library(${target} ${kind} ${folder}/entry.cpp)
+  target_link_libraries(${target} PRIVATE ${layer})
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O1>")
+  target_link_options(${target} PRIVATE "LINKER:-z,defs" "SHELL:-Xlinker \"--version-script=${exports}\"")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINK_DEPENDS "${exports}"
+                        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+endfunction()
+
+collrun_add_library(collrun_program MODULE collrun_program python collrun_cli)
+add_dependencies(collrun collrun_program)
+collrun_add_library(collrun_library SHARED collrun communicator collrun_communicator)
+target_link_libraries(collrun_library INTERFACE collrun::sdk)
+set_target_properties(collrun_library PROPERTIES EXPORT_NAME communicator)
+add_library(collrun::communicator ALIAS collrun_library)
+
+set_target_properties(collrun collrun_program collrun_library PROPERTIES INSTALL_RPATH "$ORIGIN/../libexec/collrun")
 if(COLLRUN_HAS_NCCL)
   # NCCL is loaded at its first use, and looked for first where it was found.
   cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
   if(NOT nccl_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    set_property(TARGET collrun APPEND PROPERTY BUILD_RPATH "${nccl_folder}")
-    set_property(TARGET collrun APPEND PROPERTY INSTALL_RPATH "${nccl_folder}")
+    set_property(TARGET collrun collrun_program APPEND PROPERTY BUILD_RPATH "${nccl_folder}")
+    set_property(TARGET collrun collrun_program APPEND PROPERTY INSTALL_RPATH "${nccl_folder}")
   endif()
 endif()
-install(TARGETS collrun RUNTIME DESTINATION bin)
+install(TARGETS collrun collrun_program RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS collrun_library EXPORT collrun-targets LIBRARY DESTINATION lib)
 
 if(COLLRUN_HAS_MPI)
   file(GLOB mpi_sources CONFIGURE_DEPENDS ranks/mpi/*.cpp)
   add_library(collrun_mpi MODULE ${mpi_sources})
-  target_link_libraries(collrun_mpi PRIVATE collrun_supervise MPI::MPI_CXX)
+  target_link_libraries(collrun_mpi PRIVATE collrun_supervise collrun_peer_group MPI::MPI_CXX)
   target_compile_options(collrun_mpi PRIVATE "$<$<CONFIG:Release>:-O1>")
   target_link_options(collrun_mpi PRIVATE "LINKER:-z,defs"
                       "SHELL:-Xlinker \"--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ranks/mpi/exports.map\"")
@@ -90,7 +123,9 @@ foreach(file IN LISTS collective_files)
   if(text MATCHES "nccl_tests_program = \"([a-z_]+)\"")
     foreach(name ${CMAKE_MATCH_1} ${CMAKE_MATCH_1}_mpi)
       file(CREATE_LINK collrun "${COLLRUN_PROGRAM_DIR}/${name}" SYMBOLIC)
-      install(FILES "${COLLRUN_PROGRAM_DIR}/${name}" DESTINATION bin)
+      if(NOT SKBUILD) # A wheel has no links. pyproject.toml makes a command of each name.
+        install(FILES "${COLLRUN_PROGRAM_DIR}/${name}" DESTINATION bin)
+      endif()
       # Bash looks for a command's completion under the command's name.
       install(FILES cli/completion/collrun.bash DESTINATION share/bash-completion/completions RENAME ${name})
     endforeach()

@@ -1,5 +1,5 @@
 # The runner's layers, lowest first. A folder includes only those before it, which tests/runner/layers_test.py checks.
-set(COLLRUN_LAYERS base memory_order spec host results supervise ranks verify backends twins session timing modes analysis cli)
+set(COLLRUN_LAYERS base memory_order spec host peer_group communicator results supervise ranks verify backends twins session timing modes analysis cli python)
 
 # collrun_add_layer(FOLDER USES folder... [LIBRARIES target...] [LEAVE_OUT regex])
 #

@@ -103,7 +103,8 @@ class Allgather {
   GatherPushes pushes_;
 };
 
-constexpr std::uint64_t promises = COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE;
+constexpr std::uint64_t promises =
+    COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE | COLLRUN_PROMISES_APPLICATION_BUFFERS;
 
 Description describe(Variant variant, const char* name, const char* summary, std::vector<collrun_option> options) {
   return {.name = name,

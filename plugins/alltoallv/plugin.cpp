@@ -78,7 +78,7 @@ void add(Plugin& plugin, Variant variant, const char* name, const char* summary,
                                {.name = name,
                                 .collective = collective,
                                 .summary = summary,
-                                .promises = COLLRUN_PROMISES_GRAPH_CAPTURE,
+                                .promises = COLLRUN_PROMISES_GRAPH_CAPTURE | COLLRUN_PROMISES_APPLICATION_BUFFERS,
                                 .options = options,
                                 .variant = variant},
                                cpu_options);

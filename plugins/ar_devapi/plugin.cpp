@@ -85,7 +85,8 @@ void add(Plugin& plugin, Method method, const char* name, const char* summary) {
       .summary = summary,
       .needs = COLLRUN_NEEDS_PEER_POINTERS | (multimem ? COLLRUN_NEEDS_MULTICAST : 0U),
       .needed_extensions = COLLRUN_EXTENSION_NCCL "," COLLRUN_EXTENSION_NCCL_WINDOWS,
-      .promises = multimem ? support::multicast_promises : support::fold_promises,
+      .promises =
+          (multimem ? support::multicast_promises : support::fold_promises) & ~COLLRUN_PROMISES_APPLICATION_BUFFERS,
       .options = {integer_option("blocks", "blocks of 512 threads per rank; lowered to the rank's share of the SMs",
                                  "16", 1, 128, "4,8,16,32,64")},
       .variant = static_cast<std::int64_t>(method),

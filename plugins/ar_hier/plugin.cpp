@@ -116,20 +116,21 @@ class Allreduce {
 };
 
 Description describe(const char* device, const char* summary, const char* extension, const char* chunk_bytes) {
-  return {.name = "auto",
-          .collective = COLLRUN_ALLREDUCE,
-          .device = device,
-          .summary = summary,
-          .needed_extensions = extension,
-          .promises = support::fold_promises & ~COLLRUN_PROMISES_FP32_ACCUMULATION,
-          .options = {
-              integer_option("node_size", "emulate nodes of this many ranks inside each peer group; 0 for none", "0", 0,
-                             kernels::max_ranks),
-              integer_option("chunk_bytes", "what passes through scratch at a time", chunk_bytes, kernels::line_bytes,
-                             256 * support::mib, "1M,4M,16M,64M,256M"),
-              integer_option("one_exchange_bytes", "nodes swap whole shares while a rank receives no more than this",
-                             "64K", 0, 64 * support::mib, "0,16K,64K,256K,1M"),
-              support::blocks_option, support::wide_from_option, support::first_epoch_option}};
+  return {
+      .name = "auto",
+      .collective = COLLRUN_ALLREDUCE,
+      .device = device,
+      .summary = summary,
+      .needed_extensions = extension,
+      .promises = support::fold_promises & ~(COLLRUN_PROMISES_FP32_ACCUMULATION | COLLRUN_PROMISES_APPLICATION_BUFFERS),
+      .options = {
+          integer_option("node_size", "emulate nodes of this many ranks inside each peer group; 0 for none", "0", 0,
+                         kernels::max_ranks),
+          integer_option("chunk_bytes", "what passes through scratch at a time", chunk_bytes, kernels::line_bytes,
+                         256 * support::mib, "1M,4M,16M,64M,256M"),
+          integer_option("one_exchange_bytes", "nodes swap whole shares while a rank receives no more than this", "64K",
+                         0, 64 * support::mib, "0,16K,64K,256K,1M"),
+          support::blocks_option, support::wide_from_option, support::first_epoch_option}};
 }
 
 void add_algorithms(Plugin& plugin) {

@@ -12,9 +12,9 @@
 namespace collrun::support {
 
 /// What the peer-pointer kernels promise, and which promises remain when a switch does the arithmetic.
-inline constexpr std::uint64_t multicast_promises = COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE |
-                                                    COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS |
-                                                    COLLRUN_PROMISES_FP32_ACCUMULATION;
+inline constexpr std::uint64_t multicast_promises =
+    COLLRUN_PROMISES_IN_PLACE | COLLRUN_PROMISES_GRAPH_CAPTURE | COLLRUN_PROMISES_APPLICATION_BUFFERS |
+    COLLRUN_PROMISES_SAME_BITS_ON_ALL_RANKS | COLLRUN_PROMISES_FP32_ACCUMULATION;
 inline constexpr std::uint64_t fold_promises = multicast_promises | COLLRUN_PROMISES_SAME_BITS_IN_EVERY_RUN |
                                                COLLRUN_PROMISES_SAME_BITS_AT_EVERY_SIZE |
                                                COLLRUN_PROMISES_NAN_AND_ZERO_RULES;

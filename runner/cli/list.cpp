@@ -32,23 +32,24 @@ Json option_json(const Option& option) {
 
 Json algorithm_json(const Algorithm& algorithm) {
   const collrun_algorithm& table = algorithm.table;
-  Json entry{{"name", algorithm.name},
-             {"collective", algorithm.collective},
-             {"device", algorithm.device},
-             {"summary", algorithm.summary},
-             {"needs", bit_names(table.needs, {"peer_pointers", "peer_scratch", "multicast", "unregistered",
-                                               "own_device", "own_process", "only_instance", "own_allocator"})},
-             {"needed_extensions", algorithm.needed_extensions},
-             {"promises", bit_names(table.promises,
-                                    {"in_place", "graph_capture", "same_bits_on_all_ranks", "same_bits_in_every_run",
-                                     "same_bits_at_every_size", "fp32_accumulation", "nan_and_zero_rules"})},
-             {"traits", bit_names(table.traits, {"baseline", "blocks_in_launch", "uses_multicast"})},
-             {"emulates", algorithm.emulates},
-             {"count_multiple", table.count_multiple},
-             {"alignment_bytes", table.alignment_bytes},
-             {"max_bytes", table.max_bytes},
-             {"error_bound", table.error_bound},
-             {"options", Json::array()}};
+  Json entry{
+      {"name", algorithm.name},
+      {"collective", algorithm.collective},
+      {"device", algorithm.device},
+      {"summary", algorithm.summary},
+      {"needs", bit_names(table.needs, {"peer_pointers", "peer_scratch", "multicast", "unregistered", "own_device",
+                                        "own_process", "only_instance", "own_allocator"})},
+      {"needed_extensions", algorithm.needed_extensions},
+      {"promises", bit_names(table.promises, {"in_place", "graph_capture", "same_bits_on_all_ranks",
+                                              "same_bits_in_every_run", "same_bits_at_every_size", "fp32_accumulation",
+                                              "nan_and_zero_rules", "application_buffers"})},
+      {"traits", bit_names(table.traits, {"baseline", "blocks_in_launch", "uses_multicast"})},
+      {"emulates", algorithm.emulates},
+      {"count_multiple", table.count_multiple},
+      {"alignment_bytes", table.alignment_bytes},
+      {"max_bytes", table.max_bytes},
+      {"error_bound", table.error_bound},
+      {"options", Json::array()}};
   for (const Option& option : algorithm.options) entry["options"].push_back(option_json(option));
   if (const std::string refusal = why_bound_is_refused(algorithm); !refusal.empty()) entry["refused"] = refusal;
   return entry;
@@ -171,7 +172,7 @@ int list_command(const std::vector<std::string>& words) {
       },
       [](const ModeRecord& listing) { print(listing.text); });
   outcome.print_failure();
-  return outcome.exit_status();
+  return supervision.final_status(outcome.exit_status());
 }
 
 }  // namespace collrun::runner

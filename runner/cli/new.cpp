@@ -11,7 +11,7 @@ namespace collrun::runner {
 int new_command(const std::vector<std::string>& words) {
   Flags flags("collrun new", "Writes a small plugin project that builds and passes `collrun check`.",
               "The plugin is named after DIR, which may exist. No file is overwritten.\n\n"
-              "Examples:\n  collrun new my_allreduce\n  collrun new . --language c");
+              "Examples:\n  collrun new my_allreduce\n  collrun new my_sum --language triton");
   const std::vector<std::string> language_names = names_in(languages);
   std::vector<std::string> folders;
   const Language* language = &default_language();
@@ -27,10 +27,13 @@ int new_command(const std::vector<std::string>& words) {
   const std::string& folder = folders.front();
   const std::string name = plugin_name_for(folder);
   write_new_files(folder, project_files(*language, name));
-  print(fmt::format(
-      "Wrote the {} plugin {}. Its README.md goes on from here:\n\n"
-      "  cd {}\n  cmake -S . -B build && cmake --build build\n  {} check --plugin build/lib{}.so\n",
-      language->name, name, shell_word(folder.starts_with('-') ? "./" + folder : folder), collrun_word(), name));
+  const std::string steps =
+      language->is_python()
+          ? fmt::format("{} check --plugin plugin.py", collrun_word())
+          : fmt::format("cmake -S . -B build && cmake --build build\n  {} check --plugin build/lib{}.so",
+                        collrun_word(), name);
+  print(fmt::format("Wrote the {} plugin {}. Its README.md goes on from here:\n\n  cd {}\n  {}\n", language->name, name,
+                    shell_word(folder.starts_with('-') ? "./" + folder : folder), steps));
   return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/environment.hpp"
 #include "base/failure.hpp"
+#include "base/installation.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 
@@ -16,9 +17,6 @@ namespace {
 constexpr std::string_view taken_target_names =
     " all clean depend edit_cache help install package package_source preinstall rebuild_cache test CMakeFiles Makefile"
     " ALL_BUILD INSTALL PACKAGE RUN_TESTS ZERO_CHECK cudadevrt cudart_static dl pthread rt ";
-
-std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
-std::filesystem::path this_prefix() { return this_program().parent_path().parent_path(); }
 
 /// Empty if none of the folders, which colons separate, has the program.
 std::filesystem::path find_program(const std::string& name, const std::string& folders) {
@@ -42,7 +40,7 @@ bool has_nvcc() {
 /// The flags that time something worth beating beside the starter.
 std::string rival_flags(const Language& language) {
   std::error_code ignored;
-  if (language.runs_on_gpu && exists(this_prefix() / "lib/collrun/libnccl_baseline.so", ignored)) {
+  if (language.runs_on_gpu && exists(installation_prefix() / "lib/collrun/libnccl_baseline.so", ignored)) {
     return "--plugin nccl_baseline";
   }
   return std::string("--plugin ar_lsa --algo sliced --baseline auto") + (language.runs_on_gpu ? "" : " --device cpu");
@@ -102,8 +100,9 @@ std::string plugin_name_for(const std::filesystem::path& folder) {
 std::string collrun_word() {
   const std::filesystem::path found = find_program("collrun", environment_value("PATH"));
   std::error_code ignored;
-  return found.is_absolute() && equivalent(found, this_program(), ignored) ? "collrun"
-                                                                           : shell_word(this_program().string());
+  return found.is_absolute() && equivalent(found, program_to_start(), ignored)
+             ? "collrun"
+             : shell_word(program_to_start().string());
 }
 
 FileTexts project_files(const Language& language, const std::string& name) {
@@ -112,10 +111,13 @@ FileTexts project_files(const Language& language, const std::string& name) {
       {"@KERNEL@", std::string(language.kernel_file)},
       {"@RIVAL@", rival_flags(language)},
       {"@COLLRUN@", collrun_word()},
-      {"@PREFIX@", cmake_escaped(this_prefix())},
-      {"@MANUAL@", printable((this_prefix() / "share/doc/collrun/sdk/README.md").string())}};
-  const std::filesystem::path starters = this_prefix() / "share/collrun/starters";
-  FileTexts files{{"README.md", fill_blanks(starters / "README.md.in", values)}};
+      {"@PREFIX@", cmake_escaped(installation_prefix())},
+      {"@MANUAL@", printable((installation_prefix() / "share/doc/collrun/sdk" /
+                              (language.is_python() ? "docs/python.md" : "README.md"))
+                                 .string())}};
+  const std::filesystem::path starters = installation_prefix() / "share/collrun/starters";
+  FileTexts files{
+      {"README.md", fill_blanks(starters / (language.is_python() ? "README.python.md.in" : "README.md.in"), values)}};
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(starters / language.name, error)) {
     if (entry.is_regular_file()) files[entry.path().filename()] = fill_blanks(entry.path(), values);

@@ -20,10 +20,13 @@ struct Language {
   std::string_view name;  ///< Also the starter's folder.
   std::string_view kernel_file;
   bool runs_on_gpu = false;
+
+  [[nodiscard]] bool is_python() const { return kernel_file.ends_with(".py"); }
 };
 
 inline constexpr std::array languages{Language{"cuda", "allreduce.hpp", true}, Language{"c++", "plugin.cpp"},
-                                      Language{"c", "plugin.c"}};
+                                      Language{"c", "plugin.c"}, Language{"python", "plugin.py"},
+                                      Language{"triton", "plugin.py", true}};
 
 /// CUDA if the starter's build would find nvcc, and otherwise C++.
 const Language& default_language();

@@ -40,8 +40,8 @@ std::optional<double> clamped_variable(const char* name, double minimum, double 
 }  // namespace
 
 void add_plugin_flag(Flags& flags, std::vector<std::string>& plugins) {
-  flags.value("--plugin", "FILE|PLUGIN", "A plugin; repeatable. Default: all in COLLRUN_PLUGIN_PATH and lib/collrun",
-              append_to(plugins));
+  flags.value("--plugin", "FILE|PLUGIN",
+              "A .so or .py; repeatable. Default: all in COLLRUN_PLUGIN_PATH and lib/collrun", append_to(plugins));
 }
 
 SelectionFlags::SelectionFlags(Flags& flags, Selection& selection, std::string output_flag, SelectionFor subcommand)

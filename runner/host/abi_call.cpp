@@ -50,6 +50,11 @@ Support ask_support(const CallSpec& call, const Variant& variant, const collrun_
   const AbiShape shape(as_told(call, algorithm));
   if (std::string reason = why_outside_promises(call, algorithm, shape); !reason.empty()) return {false, reason};
 
+  return ask_plugin(shape, variant, team);
+}
+
+Support ask_plugin(const collrun_shape& shape, const Variant& variant, const collrun_team& team) {
+  const Algorithm& algorithm = variant.algorithm();
   collrun_message message{};
   const collrun_status status = algorithm.table.supports(algorithm.original, &team, variant.values(), &shape, &message);
   const std::string text = printable(text_of(message));

@@ -17,6 +17,9 @@ struct Support {
 /// Holds the call against the algorithm's promises and limits, then asks its `supports`.
 Support ask_support(const CallSpec& call, const Variant& variant, const collrun_team& team);
 
+/// Only the second step, for a shape that is known to be within those.
+Support ask_plugin(const collrun_shape& shape, const Variant& variant, const collrun_team& team);
+
 /// Where one rank's operands lie.
 struct CallBuffers {
   const collrun_allocation& send;

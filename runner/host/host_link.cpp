@@ -14,8 +14,9 @@ void HostLink::check(collrun_status status, const char* function, const collrun_
                     : ran_out_of_memory_                    ? Exit::usage
                                                             : Exit::error;
   const std::string cause = printable(text_of(message));
-  fail(code, "{} failed in {} on rank {}: {}", algorithm_.full_name(), function, rank_,
-       cause.empty() ? fmt::format("it returned the status {} and no message.", status) : cause);
+  const std::scoped_lock lock(detail_mutex_);
+  fail(code, "{} failed in {} on rank {}: {}{}", algorithm_.full_name(), function, rank_,
+       cause.empty() ? fmt::format("it returned the status {} and no message.", status) : cause, detail_);
 }
 
 collrun_status HostLink::serve(const collrun_host* host, collrun_message* message,
@@ -50,9 +51,16 @@ collrun_host HostLink::make_table() {
     return serve(host, message, [](Services& services) { services.bootstrap.barrier(); });
   };
   table.log = [](const collrun_host* host, std::uint32_t level, const char* text) {
-    const HostLink& self = *static_cast<HostLink*>(host->context);
+    HostLink& self = *static_cast<HostLink*>(host->context);
     collrun_message unread{};
     guarded(&unread, [&] {
+      if (level == COLLRUN_LOG_DETAIL) {
+        constexpr std::size_t max_detail_bytes = 16 << 10;
+        const std::scoped_lock lock(self.detail_mutex_);
+        self.detail_ =
+            "\n" + printable_lines(std::string_view(text != nullptr ? text : "").substr(0, max_detail_bytes));
+        return;
+      }
       const std::string name = self.algorithm_.full_name();
       const std::string shown = printable(text != nullptr ? text : "");
       if (level >= COLLRUN_LOG_WARNING) return self.services_.log.warn(fmt::format("{}: {}", name, shown));
@@ -63,6 +71,11 @@ collrun_host HostLink::make_table() {
     const std::map<std::string, const void*>& extensions = static_cast<HostLink*>(host->context)->services_.extensions;
     const auto found = extensions.find(id != nullptr ? id : "");
     return found != extensions.end() ? found->second : nullptr;
+  };
+  table.heartbeat = [](const collrun_host* host, double seconds) {
+    const HostLink& self = *static_cast<HostLink*>(host->context);
+    collrun_message unread{};
+    guarded(&unread, [&] { self.services_.log.heartbeat(self.rank_, seconds > 0 ? std::min(seconds, 1e7) : 0); });
   };
   return table;
 }

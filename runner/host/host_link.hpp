@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "host/algorithm.hpp"
 #include "host/services.hpp"
@@ -31,6 +32,8 @@ class HostLink {
   Services services_;
   collrun_host table_ = make_table();
   bool ran_out_of_memory_ = false;  // Then a failure is no fault of the plugin's.
+  mutable std::mutex detail_mutex_;
+  std::string detail_;  // Of the next failure, after a line break.
 };
 
 }  // namespace collrun::runner

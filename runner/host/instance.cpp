@@ -16,7 +16,8 @@ Instance::Instance(const Variant& variant, const collrun_team& team, void* strea
                             .type_count = workload.types.size(),
                             .types = workload.types.data(),
                             .allocation_count = workload.allocations.size(),
-                            .allocations = workload.allocations.data()};
+                            .allocations = workload.allocations.data(),
+                            .later_memory = workload.later_memory};
   const collrun_status status = algorithm_.table.create(algorithm_.original, &setup, &instance_, &message_);
   if (status != COLLRUN_DECLINED) {
     link_.check(status, "create", message_);

@@ -12,6 +12,7 @@ struct Workload {
   std::uint64_t max_bytes = 0;
   std::vector<collrun_type> types;
   std::vector<const collrun_allocation*> allocations;
+  std::uint64_t later_memory = 0;  ///< As in collrun_setup.
 };
 
 /// The caller keeps the ranks in step, as collrun/plugin.h demands of each function.
@@ -28,6 +29,12 @@ class Instance {
   void group_begin() { invoke("group_begin", algorithm_.table.group_begin); }
   void group_end();
   void after_capture() { invoke("after_capture", algorithm_.table.after_capture); }
+  void add_allocation(const collrun_allocation& allocation) {
+    invoke("add_allocation", algorithm_.table.add_allocation, &allocation);
+  }
+  void remove_allocation(const collrun_allocation& allocation) {
+    invoke("remove_allocation", algorithm_.table.remove_allocation, &allocation);
+  }
   /// Without it, as after a failure, the plugin's instance is left as it is.
   void destroy() {
     link_.is_launching = false;  // A launch that could not be captured has left it set.

@@ -4,6 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/failure.hpp"
+#include "base/installation.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -29,20 +30,23 @@ std::vector<fs::path> plugin_folders() {
   for (const std::string& folder : split(environment_value("COLLRUN_PLUGIN_PATH"), ':')) {
     if (!folder.empty()) folders.emplace_back(folder);
   }
-  folders.push_back(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib" / "collrun");
+  folders.push_back(installation_prefix() / "lib" / "collrun");
   return folders;
 }
 
 }  // namespace
 
+bool is_python_plugin(const fs::path& file) { return file.extension() == ".py"; }
+
 std::string plugin_name_of(const fs::path& file) {
+  if (is_python_plugin(file)) return (file.stem() == "plugin" ? file.parent_path().filename() : file.stem()).string();
   std::string name = file.filename();
   if (name.ends_with(".so")) name.resize(name.size() - 3);
   return name.starts_with("lib") ? name.substr(3) : name;
 }
 
 fs::path locate_plugin(const std::string& given) {
-  const bool is_file_name = given.ends_with(".so");
+  const bool is_file_name = given.ends_with(".so") || is_python_plugin(given);
   if (given.find('/') != std::string::npos || (is_file_name && is_present(given))) {
     if (!is_present(given)) fail(Exit::error, "cannot load {}: there is no such file.", printable(given));
     return absolute_file(given);

@@ -7,7 +7,9 @@
 
 namespace collrun::runner {
 
-/// The file's name without lib and .so.
+bool is_python_plugin(const std::filesystem::path& file);
+
+/// The file's name without lib and .so, or without .py. A plugin.py has the name of its folder.
 std::string plugin_name_of(const std::filesystem::path& file);
 
 /// The absolute path that `--plugin given` means.

@@ -32,6 +32,8 @@ class Log {
   virtual ~Log() = default;
   virtual void warn(const std::string& text) = 0;
   virtual void debug(const std::string& text) = 0;
+  /// That rank is busy, and no rank is to be taken for hung for so long. It replaces the rank's last such call.
+  virtual void heartbeat(int rank, double seconds) = 0;
 };
 
 struct Services {

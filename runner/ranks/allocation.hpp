@@ -86,13 +86,6 @@ class SymmetricMemory {
   virtual std::unique_ptr<Allocation> allocate(Rank& rank, std::uint64_t bytes) = 0;
 };
 
-/// The processes that are to map each other's device memory.
-struct PeerGroupPlan {
-  int group = 0;          ///< Equal for those processes.
-  std::vector<int> gpus;  ///< Of this process's ranks.
-  bool try_multicast = false;
-};
-
 /// What a kind of device can do for such groups. All processes get the same answer.
 struct DeviceMemoryOffer {
   std::unique_ptr<SymmetricMemory> memory;

@@ -5,11 +5,10 @@
 #include <map>
 #include <span>
 
+#include "peer_group/device_facts.hpp"
 #include "spec/call.hpp"
 
 namespace collrun::runner {
-
-using Memory = std::unique_ptr<void, std::function<void(void*)>>;
 
 /// Words that the host and the device both reach.
 struct Signals {
@@ -17,22 +16,6 @@ struct Signals {
   std::uint32_t gate = 0;          ///< The host writes a gate's ticket here to open it.
   std::uint32_t expired_gate = 0;  ///< A gate writes its ticket here when it stops waiting for that.
   collrun_wait_record wait_record{};
-};
-
-/// Plain data, so that ranks can exchange it.
-struct DeviceFacts {
-  std::array<char, 96> model{};
-  std::array<char, 32> pci_id{};    ///< Empty on the CPU.
-  std::array<char, 16> identity{};  ///< Equal on one host just if the device is the same.
-  std::int32_t index = 0;
-  std::int32_t compute_capability = 0;
-  std::int32_t processor_count = 0;  ///< SMs. The CPU's cores are counted over a host's processes.
-  std::int32_t has_multicast = 0;
-  std::int32_t is_mps_client = 0;
-  std::uint64_t cache_bytes = 0;  ///< Of its last level.
-  std::uint64_t free_bytes = 0;
-  std::uint64_t total_bytes = 0;                  ///< Of a GPU.
-  std::uint64_t process_free_bytes = UINT64_MAX;  ///< What the limits of the rank's own process leave.
 };
 
 /// Work that was captured once. Each call replays it.
@@ -103,7 +86,6 @@ class Device {
 };
 
 class Processes;
-struct PeerGroupPlan;
 struct DeviceMemoryOffer;
 
 /// How a GPU is doing, in words. Empty where that cannot be read.
@@ -145,11 +127,5 @@ class DeviceKind : public DeviceTraits {
   /// The back-to-back calls of one timed sample, for calls of that size.
   [[nodiscard]] virtual std::uint64_t calls_per_sample(std::uint64_t bytes, bool in_graph) const = 0;
 };
-
-/// Copies what fits, with a NUL.
-template <std::size_t size>
-void set_text(std::array<char, size>& field, const std::string& text) {
-  field[text.copy(field.data(), size - 1)] = '\0';
-}
 
 }  // namespace collrun::runner

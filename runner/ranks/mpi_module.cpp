@@ -2,8 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <filesystem>
-
+#include "base/installation.hpp"
 #include "base/text.hpp"
 
 namespace collrun::runner {
@@ -11,7 +10,7 @@ namespace {
 
 std::string load_mpi_module() {
   if (COLLRUN_HAS_MPI == 0) return "this collrun was built without MPI";
-  const auto file = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../libexec/collrun/mpi.so";
+  const auto file = installation_prefix() / "libexec/collrun/mpi.so";
   // Globally, because an MPI library's own modules expect to find its symbols.
   if (dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr) return {};
   return fmt::format("the MPI that collrun was built with cannot be loaded ({})", printable(dlerror()));

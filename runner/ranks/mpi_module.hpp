@@ -1,7 +1,8 @@
 // All that calls MPI lies in a module of its own, so that collrun also starts on machines without that library.
 #pragma once
 
-#include "ranks/processes.hpp"
+#include "peer_group/processes.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 

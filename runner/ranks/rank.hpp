@@ -6,9 +6,9 @@
 #include <deque>
 #include <type_traits>
 
+#include "peer_group/topology.hpp"
 #include "ranks/multicast_ranges.hpp"
 #include "ranks/rank_threads.hpp"
-#include "ranks/topology.hpp"
 
 namespace collrun::runner {
 

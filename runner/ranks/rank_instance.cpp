@@ -35,6 +35,18 @@ std::uint64_t RankInstance::scratch_bytes() const {
   return total;
 }
 
+void RankInstance::add_allocation(const collrun_allocation& allocation) {
+  rank_.barrier();
+  instance_->add_allocation(allocation);
+  rank_.barrier();
+}
+
+void RankInstance::remove_allocation(const collrun_allocation& allocation) {
+  rank_.barrier();
+  instance_->remove_allocation(allocation);
+  rank_.barrier();
+}
+
 void RankInstance::prepare(const collrun_call& call) {
   if (algorithm_.table.prepare == nullptr) return;
   rank_.barrier();

@@ -27,7 +27,9 @@ class RankInstance final : private Bootstrap, private ScratchAllocator {
   [[nodiscard]] const std::vector<std::unique_ptr<Allocation>>& scratch() const { return scratch_; }
   [[nodiscard]] std::uint64_t scratch_bytes() const;
 
-  /// Collective, while no rank has work in flight.
+  // Collective, while no rank has work in flight.
+  void add_allocation(const collrun_allocation& allocation);
+  void remove_allocation(const collrun_allocation& allocation);
   void prepare(const collrun_call& call);
   void launch(const collrun_call& call);
   void group_begin() { instance_->group_begin(); }

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "ranks/processes.hpp"
+#include "peer_group/processes.hpp"
 
 namespace collrun::runner {
 

@@ -6,6 +6,7 @@
 
 #include "host/algorithm.hpp"
 #include "ranks/nccl.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 

@@ -5,6 +5,7 @@
 
 #include "base/lists.hpp"
 #include "host/plugin_library.hpp"
+#include "host/plugin_search.hpp"
 #include "spec/flag_values.hpp"
 #include "spec/parameters.hpp"
 
@@ -196,6 +197,8 @@ ChosenAlgorithms choose_algorithms(const Job& job) {
   const AlgorithmSelection& selection = job.selection.algorithms;
   ChosenAlgorithms chosen;
   const Algorithms algorithms = selected_algorithms(selection, job.catalog, chosen.unselected);
+  for (const auto& [path, text] : job.worker.left_out)
+    chosen.unselected.add(printable(plugin_name_of(path)), split(text, '\n').front());
   require_options(algorithms, selection.settings);
   require_parameters(algorithms, job.selection.calls);
 

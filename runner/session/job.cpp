@@ -7,10 +7,11 @@
 #include "base/environment.hpp"
 #include "base/text_file.hpp"
 #include "host/tuning_file.hpp"
+#include "peer_group/socket_processes.hpp"
 #include "ranks/mpi_module.hpp"
-#include "ranks/socket_processes.hpp"
 #include "session/algorithm_choice.hpp"
 #include "supervise/plugin_probe.hpp"
+#include "supervise/python_plugins.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -59,7 +60,7 @@ std::unique_ptr<Processes> join_processes(Worker& worker) {
   if (launch.count == 1) return std::make_unique<LoneProcess>(worker);
   if (launch.is_own()) {
     worker.watchdog.startup_step("waiting for the other processes");
-    return SocketProcesses::start(launch);
+    return SocketProcesses::start(launch.socket_name, launch.index, launch.count);
   }
   if (std::unique_ptr<Processes> all = start_mpi(worker)) return all;
   throw LaunchFailure(
@@ -73,17 +74,20 @@ std::unique_ptr<Processes> join_processes(Worker& worker) {
 
 Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_threads)
     : selection(chosen), worker(own_worker) {
+  const auto make_room_for_threads = [&] {
+    // By default, ranks share a GPU only if it is the only one.
+    if (selection.ranks.device != DeviceChoice::cpu)
+      raise_connections_if_sharing(most_threads.value_or(ranks_per_process(1)), worker);
+  };
+  if (runs_in_python()) make_room_for_threads();  // An import may start CUDA.
   try {
     catalog = load_catalog(selection.algorithms.plugins, worker);
     link_collectives(catalog);
   } catch (const Failure& failure) {
     fail_before_job(failure, worker);
   }
-  if (selection.ranks.device != DeviceChoice::cpu &&
-      std::ranges::count(algorithms_of(catalog), COLLRUN_DEVICE_CUDA, &Algorithm::device) > 0) {
-    // By default, ranks share a GPU only if it is the only one.
-    raise_connections_if_sharing(most_threads.value_or(ranks_per_process(1)), worker);
-  }
+  if (!runs_in_python() && std::ranges::count(algorithms_of(catalog), COLLRUN_DEVICE_CUDA, &Algorithm::device) > 0)
+    make_room_for_threads();
   // The steps above fork, so MPI starts only now.
   all_ = join_processes(worker);
   if (all_->count() == 1) return;

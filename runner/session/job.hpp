@@ -1,8 +1,9 @@
 // The start of every worker that runs ranks: its plugins, and the processes that it runs them with.
 #pragma once
 
-#include "ranks/processes.hpp"
+#include "peer_group/processes.hpp"
 #include "session/selection.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 

@@ -25,7 +25,7 @@ int run_mode(Mode&& mode, Supervision supervision) {
     mode.print_report(outcome);
     outcome.print_failure();
   });
-  return mode.exit_status(outcome);
+  return supervision.final_status(mode.exit_status(outcome));
 }
 
 }  // namespace collrun::runner

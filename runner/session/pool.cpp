@@ -43,13 +43,17 @@ void Pool::expect(const CallSpec& call, const Variant& variant) {
   add_once(expected.kinds, buffer_kind_of(variant.algorithm(), call.memory));
 }
 
-std::unique_ptr<RankInstance> Pool::create(Rank& rank, const Variant& variant) const {
+Workload Pool::workload_of(const Rank& rank, const Variant& variant) const {
   auto [workload, kinds] = expected_.at(&variant);
   for (const BufferKind& kind : kinds) {
     workload.allocations.push_back(&buffers_of(rank).send(kind));
     workload.allocations.push_back(&buffers_of(rank).receive(kind));
   }
-  return std::make_unique<RankInstance>(world, rank, variant, workload);
+  return workload;
+}
+
+std::unique_ptr<RankInstance> Pool::create(Rank& rank, const Variant& variant) const {
+  return std::make_unique<RankInstance>(world, rank, variant, workload_of(rank, variant));
 }
 
 std::optional<std::string> Pool::acquire(const Variant& variant) {

@@ -35,6 +35,8 @@ class Pool {
   /// These two are for a rank's thread. The second is collective, and makes an instance that the pool does not keep.
   [[nodiscard]] RankBuffers& buffers_of(const Rank& rank) const { return *buffers_[rank.slot()]; }
   [[nodiscard]] std::unique_ptr<RankInstance> create(Rank& rank, const Variant& variant) const;
+  /// What `create` tells that rank's instance.
+  [[nodiscard]] Workload workload_of(const Rank& rank, const Variant& variant) const;
 
   /// Equal in all processes, and new in every run, so that no plugin can foresee what is drawn from it.
   [[nodiscard]] std::uint64_t secret_key() const { return secret_key_; }

@@ -5,8 +5,9 @@
 #include "base/lists.hpp"
 #include "base/output.hpp"
 #include "base/serialize.hpp"
-#include "ranks/processes.hpp"
+#include "peer_group/processes.hpp"
 #include "session/mode.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 

@@ -3,11 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/environment.hpp"
+#include "base/installation.hpp"
 #include "base/lists.hpp"
+#include "host/plugin_search.hpp"
 #include "session/gpu_states.hpp"
 #include "verify/call_pattern.hpp"
 
@@ -23,6 +24,13 @@ const Algorithm* original_of(const Algorithm& emulation, const Catalog& catalog)
     if (named && (found == nullptr || other->device == emulation.device)) found = other;
   }
   return found;
+}
+
+std::string program_command(bool needs_python) {
+  const std::string python = environment_value(python_variable);
+  const bool names_python = needs_python && !python.empty() && program_to_start() == installed_program();
+  return (names_python ? fmt::format("env {}={} ", python_variable, shell_word(python)) : "") +
+         shell_word(program_to_start().string());
 }
 
 std::string sharing_text(const World& world) {
@@ -136,7 +144,7 @@ std::string Session::command_line(std::string_view subcommand, const Variant& va
   const Launch& launch = job.worker.launch;
   const int processes = world.processes().count();
   std::string text = processes > 1 && !launch.is_own() ? fmt::format("mpirun -np {} ", processes) : "";
-  text += shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
+  text += program_command(is_python_plugin(variant.algorithm().plugin_path));
   if (!subcommand.empty()) text.append(" ").append(subcommand);
   const auto add = [&](std::string_view flag, std::string_view value) {
     if (!value.empty()) text += fmt::format(" {} {}", flag, shell_word(value));

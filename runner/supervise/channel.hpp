@@ -6,20 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "base/unix_socket.hpp"
 
 namespace collrun::runner {
 
 /// False if the other end is gone. `attachment` is a descriptor to pass, or -1.
 bool send_line(const Descriptor& socket, std::string line, int attachment = -1);
-
-/// Sends one byte and, unless it is -1, the descriptor. False if the other end is gone.
-bool send_descriptor(const Descriptor& socket, int attachment, char byte = 0);
-/// Waits for that byte. Nothing if the other end is gone, and a closed descriptor if none came with it.
-std::optional<Descriptor> receive_descriptor(const Descriptor& socket);
-
-/// The two ends of a new Unix socket.
-std::pair<Descriptor, Descriptor> socket_pair();
 
 class Channel {
  public:

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "supervise/python_plugins.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -39,6 +40,7 @@ struct ContainedWork {
 thread_local ContainedWork* this_threads_work = nullptr;
 std::array<struct sigaction, NSIG> earlier_actions;
 
+/// A verifier in Python blocks it, since its thread must not sleep with the interpreter's lock.
 int stop_request_signal() { return SIGRTMIN + 6; }
 
 void on_contained_signal(int signal, siginfo_t* origin, void* context) {
@@ -83,11 +85,13 @@ std::string run_contained(std::function<void()> work, double seconds, Watchdog& 
   const auto contained = std::make_shared<ContainedWork>();
   contained->work = std::move(work);
   std::thread thread(work_on_this_thread, contained);
+  const double excused_before = watchdog.excused_seconds();
   const double deadline = steady_seconds() + seconds;
   while (!contained->ends_within_a_moment()) {
     watchdog.beat();
-    if (steady_seconds() < deadline) continue;
+    if (steady_seconds() < deadline + watchdog.excused_seconds() - excused_before) continue;
     // Otherwise it would take a core from the calls that are timed later.
+    interrupt_python_thread(thread.native_handle());
     pthread_kill(thread.native_handle(), stop_request_signal());
     thread.detach();
     return fmt::format("had not returned after {:.3g} s", seconds);

@@ -10,7 +10,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <numeric>
-#include <random>
 #include <thread>
 
 #include "base/environment.hpp"
@@ -81,11 +80,6 @@ std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-std::string random_socket_name() {
-  std::random_device entropy;
-  return fmt::format("collrun-{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
 }
 
 void sign_off_from_hydra(const Launch& launch) {

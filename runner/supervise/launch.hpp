@@ -37,9 +37,6 @@ void forget_launcher();
 
 std::string host_name();
 
-/// A name for an abstract Unix socket, which nobody can foresee.
-std::string random_socket_name();
-
 /// The step in which an MPI library that does not suit the launcher exits or hangs, and the cure for that.
 inline constexpr std::string_view starting_mpi = "starting MPI";
 inline constexpr std::string_view launcher_cure =

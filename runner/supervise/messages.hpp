@@ -2,12 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <variant>
 
 #include "base/failure.hpp"
 #include "base/fields.hpp"
 
 namespace collrun::runner {
+
+/// No step is excused for longer.
+inline constexpr double max_excused_seconds = 3600;
+
+/// Why each cannot be loaded, by path.
+using LeftOutPlugins = std::map<std::string, std::string>;
 
 struct StepBegan {
   std::string doing;  ///< It completes "timed out while ...".
@@ -16,6 +23,20 @@ struct StepBegan {
 COLLRUN_FIELDS(StepBegan, doing, limit_seconds)
 
 struct Heartbeat {};
+
+/// A plugin is busy, as with a compilation. It replaces the last one from that source.
+struct Excuse {
+  int source = 0;  ///< A rank, or a negative number for a whole process.
+  double seconds = 0;
+};
+COLLRUN_FIELDS(Excuse, source, seconds)
+
+/// A named plugin cannot be loaded, and the others go on.
+struct PluginLeftOut {
+  std::string path;
+  std::string text;
+};
+COLLRUN_FIELDS(PluginLeftOut, path, text)
 
 struct LogLine {
   std::string text;
@@ -55,7 +76,7 @@ struct WorkerEnded {
 };
 COLLRUN_FIELDS(WorkerEnded, how, text, code, names_step, is_common)
 
-using WorkerMessage =
-    std::variant<StepBegan, Heartbeat, LogLine, ModeRecord, PeerConnected, PeersUnreachable, KeepOpen, WorkerEnded>;
+using WorkerMessage = std::variant<StepBegan, Heartbeat, LogLine, ModeRecord, PeerConnected, PeersUnreachable, KeepOpen,
+                                   WorkerEnded, Excuse, PluginLeftOut>;
 
 }  // namespace collrun::runner

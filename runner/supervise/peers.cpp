@@ -43,6 +43,15 @@ void Peers::warn(const std::string& text) {
   if (warnings_.size() <= max_forwarded) send_to_all(LogLine{text, true});
 }
 
+void Peers::excuse(const Excuse& excuse) {
+  excuse_ends_[excuse.source] = steady_seconds() + excuse.seconds;
+  send_to_all(excuse);
+}
+
+bool Peers::is_excused() const {
+  return std::ranges::any_of(excuse_ends_, [](const auto& entry) { return steady_seconds() < entry.second; });
+}
+
 void Peers::listen(double seconds) {
   std::vector<pollfd> watched;
   watched.reserve(peers_.size());
@@ -67,6 +76,11 @@ void Peers::listen(double seconds) {
 void Peers::handle(Peer& peer, const PeerMessage& message) {
   if (const auto* line = std::get_if<LogLine>(&message)) return warn(line->text);
   if (const auto* ending = std::get_if<Ending>(&message)) return note_ending(peer, *ending);
+  if (const auto* other = std::get_if<Excuse>(&message)) {
+    excuse_ends_[other->source] = steady_seconds() + other->seconds;
+    if (leads_) send_to_all(*other);
+    return;
+  }
   if (const auto* order = std::get_if<ExitOrder>(&message)) exit_order_ = *order;
   must_stop_ = true;
 }

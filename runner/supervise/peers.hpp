@@ -31,7 +31,7 @@ struct ExitOrder {
 };
 COLLRUN_FIELDS(ExitOrder, status, all_will_exit)
 
-using PeerMessage = std::variant<LogLine, Ending, StopOrder, ExitOrder>;
+using PeerMessage = std::variant<LogLine, Ending, StopOrder, ExitOrder, Excuse>;
 
 class Peers {
  public:
@@ -48,6 +48,10 @@ class Peers {
 
   /// Process 0 prints the warning, once however many give it. A process that is cut off prints its own.
   void warn(const std::string& text);
+
+  /// Notes it, and tells the other processes, whose workers may be waiting for this one.
+  void excuse(const Excuse& excuse);
+  [[nodiscard]] bool is_excused() const;
 
   /// Handles what has come, after waiting up to `seconds` for anything.
   void listen(double seconds);
@@ -90,6 +94,7 @@ class Peers {
   std::vector<Descriptor> kept_open_;
   std::vector<Ending> endings_;
   std::set<std::string> warnings_;
+  std::map<int, double> excuse_ends_;
   bool is_cut_off_ = false;
   bool must_stop_ = false;
   bool one_did_not_answer_ = false;

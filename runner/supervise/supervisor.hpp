@@ -38,6 +38,8 @@ struct Supervision {
   /// whenever the worker falls silent.
   std::function<void()> checkpoint;
   Launch launcher = Launch::detect();
+  /// Filled as workers report them, and shared by all copies.
+  std::shared_ptr<LeftOutPlugins> left_out = std::make_shared<LeftOutPlugins>();
 
   [[nodiscard]] double startup_seconds() const { return startup_factor * timeout_seconds; }
   [[nodiscard]] Launch launch() const { return independent ? Launch{} : launcher; }
@@ -47,6 +49,11 @@ struct Supervision {
   [[nodiscard]] bool can_replace_worker() const { return !launch().has_launcher() && !in_process; }
   /// Whether this process writes the reports.
   [[nodiscard]] bool leads() const { return launch().index == 0; }
+  /// A command that has left out a named plugin has failed, whatever the others did.
+  [[nodiscard]] int final_status(int status) const {
+    const bool hides_it = status == status_of(Exit::success) || status == status_of(Exit::nothing_ran);
+    return hides_it && !left_out->empty() ? status_of(Exit::error) : status;
+  }
 };
 
 using Receiver = std::function<void(const ModeRecord& record)>;

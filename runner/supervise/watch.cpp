@@ -65,19 +65,28 @@ class WorkerWatch {
     const double start = steady_seconds();
     const int ready = poll(&watched, 1, was_dead ? 0 : static_cast<int>(look_seconds * 1000));
     // Time spent suspended, as after Ctrl-Z, is not the worker's fault.
-    quiet_seconds_ += std::min(steady_seconds() - start, 0.5);
+    const bool is_excused = !is_ending_ && peers_.is_excused() && excused_seconds_ < max_excused_seconds;
+    (is_excused ? excused_seconds_ : quiet_seconds_) += std::min(steady_seconds() - start, 0.5);
     was_idle_ = ready == 0;
     for (const std::string& line : ready > 0 ? channel.receive() : std::vector<std::string>()) {
       const std::optional<WorkerMessage> message = deserialize<WorkerMessage>(line);
       if (!message) continue;  // A plugin can write to any descriptor of its process.
       // A stuck plugin that keeps logging is still stuck.
-      if (!std::holds_alternative<LogLine>(*message)) quiet_seconds_ = 0;
+      if (!std::holds_alternative<LogLine>(*message) && !std::holds_alternative<Excuse>(*message)) quiet_seconds_ = 0;
       std::visit([this](const auto& kind) { this->handle(kind); }, *message);
     }
     is_gone_ = channel.has_ended() || (was_dead && was_idle_);
   }
 
-  void handle(const StepBegan& step) { step_ = step; }
+  void handle(const StepBegan& step) {
+    step_ = step;
+    excused_seconds_ = 0;
+  }
+  void handle(const Excuse& excuse) { peers_.excuse(excuse); }
+  void handle(const PluginLeftOut& plugin) {
+    if (supervision_.left_out->emplace(plugin.path, plugin.text).second && supervision_.leads())
+      print_error(plugin.text);
+  }
   void handle(Heartbeat /*beat*/) {}
   void handle(const PeerConnected& peer) { peers_.add(worker_.channel().take_attachment(), peer.index, peer.who); }
   void handle(PeersUnreachable /*news*/) { peers_.cut_off(); }
@@ -96,6 +105,7 @@ class WorkerWatch {
   }
 
   void read_to_the_end() {
+    is_ending_ = true;
     for (const double deadline = steady_seconds() + 5 * grace_seconds; steady_seconds() < deadline; read_records()) {
       if (last_ || is_gone_ || quiet_seconds_ >= grace_seconds) return;
     }
@@ -191,6 +201,8 @@ class WorkerWatch {
 
   StepBegan step_;
   double quiet_seconds_ = 0;
+  double excused_seconds_ = 0;  // In this step.
+  bool is_ending_ = false;
   std::optional<WorkerEnded> last_;  // The worker's last message, once that has come.
   bool is_gone_ = false;             // Whether no more records can come.
   bool was_idle_ = false;

@@ -41,6 +41,10 @@ class Watchdog {
   void startup_step(const std::string& doing) { socket_.send(StepBegan{doing, startup_seconds}); }
   /// Says that the step is making progress, which renews its time. Cheap enough for any loop.
   void beat();
+  /// For so long, no process's step times out. See Excuse.
+  void excuse(int source, double seconds);
+  /// All the time so far during which this process has had an excuse.
+  [[nodiscard]] double excused_seconds() const;
 
   /// `handler` makes the ranks leave their waits and returns, in words, where they were. Null removes it.
   void on_stop(std::function<std::string()> handler);
@@ -53,6 +57,10 @@ class Watchdog {
  private:
   SupervisorSocket& socket_;
   std::atomic<double> last_beat_ = 0;
+  mutable std::mutex excuse_mutex_;
+  std::map<int, double> excuse_ends_;
+  double excused_until_ = 0;    // The latest of those.
+  double granted_seconds_ = 0;  // Up to then.
   std::mutex handler_mutex_;
   std::function<std::string()> stop_handler_;
 };
@@ -60,12 +68,14 @@ class Watchdog {
 /// The supervisor prints each warning once, and the debug messages under --verbose.
 class SupervisorLog final : public Log {
  public:
-  explicit SupervisorLog(SupervisorSocket& socket) : socket_(socket) {}
+  SupervisorLog(SupervisorSocket& socket, Watchdog& watchdog) : socket_(socket), watchdog_(watchdog) {}
   void warn(const std::string& text) override { socket_.send(LogLine{text, true}); }
   void debug(const std::string& text) override { socket_.send(LogLine{text, false}); }
+  void heartbeat(int rank, double seconds) override { watchdog_.excuse(rank, seconds); }
 
  private:
   SupervisorSocket& socket_;
+  Watchdog& watchdog_;
 };
 
 /// What a worker's code is given. It ends the worker by an exception that nothing catches: see early_exits.hpp.
@@ -78,7 +88,8 @@ struct Worker {
   const Launch launch;
   SupervisorSocket socket;
   Watchdog watchdog;
-  SupervisorLog log{socket};
+  SupervisorLog log{socket, watchdog};
+  LeftOutPlugins left_out;  ///< By this worker or an earlier one.
 };
 
 using Work = std::function<void(Worker&)>;

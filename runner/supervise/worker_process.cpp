@@ -53,6 +53,7 @@ WorkerProcess::WorkerProcess(const Supervision& supervision, const Work& work) {
   channel_.emplace(std::move(near_end));
   const auto worker = std::make_shared<Worker>(std::move(far_end), supervision.timeout_seconds,
                                                supervision.startup_seconds(), supervision.launch());
+  worker->left_out = *supervision.left_out;
   if (supervision.in_process) {
     start_work(worker, work, false);
     std::thread([worker] { worker->watchdog.serve_stop_request(); }).detach();

@@ -1,17 +1,19 @@
 #include "twins/plugin_ptx.hpp"
 
+#include <collrun/extensions/ptx.h>
 #include <sys/wait.h>
 
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <filesystem>
 #include <mutex>
 
-#include "backends/kernel_driver.hpp"
 #include "base/failure.hpp"
 #include "base/text.hpp"
+#include "host/plugin_search.hpp"
 
 namespace collrun::runner {
 namespace {
@@ -78,15 +80,29 @@ std::ptrdiff_t statement_count(const Module& module, const std::string& kernel) 
   return std::ranges::count(module.find(kernel)->body, ';');
 }
 
-}  // namespace
-
-void require_ptx(const std::string& path, int target) {
-  const std::lock_guard lock(ptx_mutex);
-  if (units_of(path).empty()) throw NoTwin(fmt::format("{} has no PTX. {}", file_name(path), advice(target)));
+/// All zero if the algorithm has no such extension.
+collrun_ptx ptx_extension_of(const Algorithm& algorithm) {
+  const auto get = algorithm.table.get_extension;
+  const void* const found = get != nullptr ? get(algorithm.original, COLLRUN_EXTENSION_PTX) : nullptr;
+  if (found == nullptr) return {};
+  constexpr std::size_t first_size = 32;
+  const collrun_ptx extension =
+      copy_struct(static_cast<const collrun_ptx*>(found), first_size, "the PTX extension of " + algorithm.full_name());
+  check_array(extension.libraries, extension.library_count, "the libraries of " + algorithm.full_name());
+  return extension;
 }
 
-const Module& module_with(const std::string& path, const std::string& kernel, int target) {
-  const std::lock_guard lock(ptx_mutex);
+const Module& offered_module(const KernelSource& kernel) {
+  static std::map<std::string, std::optional<Module>> by_text;
+  auto& [text, module] = *by_text.try_emplace(kernel.offered_ptx).first;
+  if (!module) module.emplace(text);
+  if (module->find(kernel.name) == nullptr)
+    throw NoTwin(fmt::format("the PTX that it offers for {} has no such kernel", readable_kernel_name(kernel.name)));
+  return *module;
+}
+
+/// Null if the file lacks it.
+const Module* module_in_file(const std::string& path, const std::string& kernel, int target) {
   const std::string target_line = fmt::format("\n.target sm_{}", target);
   const Module* found = nullptr;
   for (Unit& unit : units_of(path)) {
@@ -103,9 +119,45 @@ const Module& module_with(const std::string& path, const std::string& kernel, in
     // The driver prefers sm_90a to sm_90.
     if (found == nullptr || module.target.size() > found->target.size()) found = &module;
   }
-  if (found != nullptr) return *found;
-  throw NoTwin(fmt::format("{} has no PTX for sm_{} of the kernel {}. {}", file_name(path), target,
-                           readable_kernel_name(kernel), advice(target)));
+  return found;
+}
+
+}  // namespace
+
+KernelSource source_of(const Algorithm& algorithm, const CapturedKernel& kernel) {
+  const auto ptx_of = ptx_extension_of(algorithm).ptx_of;
+  const char* const text = ptx_of != nullptr
+                               ? ptx_of(algorithm.original, std::bit_cast<void*>(kernel.handle), kernel.name.c_str())
+                               : nullptr;
+  return {kernel.name, kernel.ptx_target, optional_text(text)};
+}
+
+void require_ptx(const Algorithm& algorithm, int target) {
+  if (ptx_extension_of(algorithm).struct_size != 0) return;
+  const std::lock_guard lock(ptx_mutex);
+  const std::string& path = algorithm.plugin_path;
+  if (units_of(path).empty()) throw NoTwin(fmt::format("{} has no PTX. {}", file_name(path), advice(target)));
+}
+
+const Module& module_with(const Algorithm& algorithm, const KernelSource& kernel) {
+  const collrun_ptx extension = ptx_extension_of(algorithm);
+  std::vector<std::string> files;
+  for (const char* library : std::span(extension.libraries, extension.library_count))
+    files.push_back(optional_text(library));
+  if (!is_python_plugin(algorithm.plugin_path)) files.push_back(algorithm.plugin_path);
+
+  const std::lock_guard lock(ptx_mutex);
+  if (!kernel.offered_ptx.empty()) return offered_module(kernel);
+  for (const std::string& path : files) {
+    if (const Module* found = module_in_file(path, kernel.name, kernel.ptx_target)) return *found;
+  }
+  if (files.empty()) {
+    throw NoTwin(
+        fmt::format("the kernel {} is not Triton's. Name its library in `libraries`, or give its PTX in `kernel_ptx`",
+                    readable_kernel_name(kernel.name)));
+  }
+  throw NoTwin(fmt::format("{} has no PTX for sm_{} of the kernel {}. {}", file_name(files.back()), kernel.ptx_target,
+                           readable_kernel_name(kernel.name), advice(kernel.ptx_target)));
 }
 
 std::string readable_kernel_name(const std::string& kernel) {

@@ -104,7 +104,7 @@ std::vector<TwinStep> RankTwins::capture_twins(const Algorithm& algorithm, const
                                                const TwinMode& mode) {
   // A library's kernels, such as NCCL's, are then not even captured.
   if (!plugins_with_ptx_.contains(algorithm.plugin_path)) {
-    while_idle([&] { require_ptx(algorithm.plugin_path, rank_.team.compute_capability); });
+    while_idle([&] { require_ptx(algorithm, rank_.team.compute_capability); });
     plugins_with_ptx_.insert(algorithm.plugin_path);
   }
   if (mode.logs && marker_ == KernelHandle{}) open_log();
@@ -116,7 +116,7 @@ std::vector<TwinStep> RankTwins::capture_twins(const Algorithm& algorithm, const
       const TwinOptions options = options_for(*step.captured.kernel, mode);
       const std::string key = key_of(*step.captured.kernel, options);
       if (!twins_.contains(key) && !loads) return false;
-      if (!twins_.contains(key)) twins_.emplace(key, load(algorithm.plugin_path, *step.captured.kernel, options));
+      if (!twins_.contains(key)) twins_.emplace(key, load(algorithm, *step.captured.kernel, options));
       step.twin = &twins_.at(key);
     }
     return true;
@@ -176,8 +176,8 @@ TwinOptions RankTwins::options_for(const CapturedKernel& kernel, const TwinMode&
   return options;
 }
 
-LoadedTwin RankTwins::load(const std::string& plugin_path, const CapturedKernel& kernel, TwinOptions options) {
-  const memory_order::Module& module = module_with(plugin_path, kernel.name, kernel.ptx_target);
+LoadedTwin RankTwins::load(const Algorithm& algorithm, const CapturedKernel& kernel, TwinOptions options) {
+  const memory_order::Module& module = module_with(algorithm, source_of(algorithm, kernel));
   std::map<std::string, memory_order::Range> constants;
   for (const memory_order::Declaration* declaration : needed_by(module, {kernel.name})) {
     const bool is_global = declaration->kind == memory_order::Declaration::Kind::global_variable;

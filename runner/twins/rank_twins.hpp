@@ -65,7 +65,7 @@ class RankTwins final : public Emulator {
   void while_idle(const std::function<void()>& action);
   void open_log();
   [[nodiscard]] memory_order::TwinOptions options_for(const CapturedKernel& kernel, const TwinMode& mode) const;
-  LoadedTwin load(const std::string& plugin_path, const CapturedKernel& kernel, memory_order::TwinOptions options);
+  LoadedTwin load(const Algorithm& algorithm, const CapturedKernel& kernel, memory_order::TwinOptions options);
   ModuleHandle load_with_settings(const std::string& ptx, std::uint32_t max_registers);
   [[nodiscard]] std::vector<std::uint64_t> multicast_table() const;
 

@@ -21,7 +21,7 @@ using memory_order::Region;
 using memory_order::Step;
 using memory_order::Use;
 
-Recording::Recording(RankTwins& twins, std::string plugin_path) : twins_(twins), plugin_path_(std::move(plugin_path)) {
+Recording::Recording(RankTwins& twins, const Algorithm& algorithm) : twins_(twins), algorithm_(algorithm) {
   twins.log().clear();
 }
 
@@ -40,7 +40,7 @@ void Recording::queue_call(const std::string& name, const std::vector<TwinStep>&
          .is_dependent_launch = step.kernel && step.kernel->is_dependent_launch,
          .reads = step.reads,
          .writes = step.writes});
-    record_.kernels.push_back(step.kernel ? KernelSource{step.kernel->name, step.kernel->ptx_target} : KernelSource{});
+    record_.kernels.push_back(step.kernel ? source_of(algorithm_, *step.kernel) : KernelSource{});
     twins_.mark_step();
     twins_.queue(steps[place]);
   }
@@ -65,7 +65,7 @@ std::optional<RecordedTrace> Recording::finish() {
 RecordedTrace Recording::assemble(const std::vector<std::string>& records) const {
   RecordedTrace recorded{{.has_multicast = twins_.has_multicast()}};
   memory_order::Trace& trace = recorded.trace;
-  std::map<std::pair<std::string, int>, std::pair<std::uint32_t, std::uint32_t>> sites_by_kernel;
+  std::map<KernelSource, std::pair<std::uint32_t, std::uint32_t>> sites_by_kernel;
   for (const std::string& text : records) {
     const std::uint64_t prefix = address_prefix(rank_.team, static_cast<int>(recorded.ranks.size()));
     const RankRecord& record = recorded.ranks.emplace_back(Json::parse(text).get<RankRecord>());
@@ -77,11 +77,10 @@ RecordedTrace Recording::assemble(const std::vector<std::string>& records) const
     for (std::size_t place = 0; place < steps.size(); ++place) {
       const KernelSource& kernel = record.kernels[place];
       if (kernel.name.empty()) continue;
-      const auto [sites, is_new] = sites_by_kernel.try_emplace({kernel.name, kernel.ptx_target});
+      const auto [sites, is_new] = sites_by_kernel.try_emplace(kernel);
       if (is_new) {
         const std::size_t first = trace.sites.size();
-        append(trace.sites,
-               make_twin(module_with(plugin_path_, kernel.name, kernel.ptx_target), {kernel.name}, {}).sites);
+        append(trace.sites, make_twin(module_with(algorithm_, kernel), {kernel.name}, {}).sites);
         sites->second = {first, trace.sites.size() - first};
       }
       std::tie(steps[place].first_site, steps[place].site_count) = sites->second;

@@ -1,16 +1,10 @@
 // One rank's part in making the trace of a few calls.
 #pragma once
 
+#include "twins/plugin_ptx.hpp"
 #include "twins/rank_twins.hpp"
 
 namespace collrun::runner {
-
-/// A kernel in a plugin's file. The name is empty for a step that is no kernel.
-struct KernelSource {
-  std::string name;
-  int ptx_target = 0;
-};
-COLLRUN_FIELDS(KernelSource, name, ptx_target)
 
 /// What the host knows of one rank.
 struct RankRecord {
@@ -28,7 +22,7 @@ struct RecordedTrace {
 class Recording {
  public:
   /// Collective, while no rank has work in flight, and after the calls have been captured with twins that log.
-  Recording(RankTwins& twins, std::string plugin_path);
+  Recording(RankTwins& twins, const Algorithm& algorithm);
 
   /// Says that whatever the rank queues next is the caller's, who overwrites these.
   void begin_callers_step(std::string name, std::vector<memory_order::Range> buffers);
@@ -47,7 +41,7 @@ class Recording {
 
   RankTwins& twins_;
   Rank& rank_ = twins_.rank();
-  std::string plugin_path_;
+  const Algorithm& algorithm_;
   RankRecord record_;
 };
 

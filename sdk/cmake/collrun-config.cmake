@@ -1,5 +1,5 @@
-# find_package(collrun) reads this. It gives the targets collrun::sdk, collrun::kernels and collrun::support, and the
-# functions collrun_add_plugin, collrun_kernel_sources and collrun_keep_ptx.
+# find_package(collrun) reads this. It gives the targets collrun::sdk, collrun::kernels, collrun::support and
+# collrun::communicator, and the functions collrun_add_plugin, collrun_kernel_sources and collrun_keep_ptx.
 if(CMAKE_VERSION VERSION_LESS 3.25)
   set(collrun_FOUND FALSE)
   set(collrun_NOT_FOUND_MESSAGE "collrun needs CMake 3.25 or later, and this is ${CMAKE_VERSION}. pkg-config works too.")

@@ -22,9 +22,13 @@ install(DIRECTORY sdk/include/ kernels/include/ DESTINATION include)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/collrun.pc.in" sdk/collrun.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/sdk/collrun.pc" DESTINATION share/pkgconfig)
 
-install(DIRECTORY sdk/starters sdk/examples DESTINATION share/collrun)
+install(DIRECTORY sdk/starters sdk/examples DESTINATION share/collrun PATTERN __pycache__ EXCLUDE)
+if(NOT SKBUILD) # In a wheel, the Python package is the root of this tree.
+  install(DIRECTORY sdk/python/collrun DESTINATION share/collrun/python PATTERN __pycache__ EXCLUDE)
+endif()
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/collrun" "${PROJECT_BINARY_DIR}/share/doc/collrun")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/sdk/starters" "${PROJECT_BINARY_DIR}/share/collrun/starters" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/sdk/python" "${PROJECT_BINARY_DIR}/share/collrun/python" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/sdk" "${PROJECT_BINARY_DIR}/share/doc/collrun/sdk" SYMBOLIC)
 
 # The manuals keep their folders, so that the links between them hold.

@@ -1,6 +1,6 @@
 # collrun's real host code on a machine that is not there: a CUDA runtime, driver and NVML with 8 GPUs, and several NCCLs.
 # The folder's build tree mirrors the install tree, with the program and some plugins linked to the fake runtime.
-find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(NOT COLLRUN_BUILD_RUNNER OR NOT COLLRUN_BUILD_PLUGINS OR NOT COLLRUN_HAS_NCCL OR NOT Python3_FOUND)
   return()
 endif()
@@ -41,6 +41,16 @@ endfunction()
 add_executable(collrun_on_fake_gpus $<TARGET_OBJECTS:collrun>)
 collrun_link_to_fake_gpus(collrun_on_fake_gpus collrun)
 file(CREATE_LINK "${PROJECT_BINARY_DIR}/libexec" "${root}/libexec" SYMBOLIC)
+# The fake runtime has only the newest form of some calls that libcollrun.so makes.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+  foreach(library collrun_program collrun_library)
+    add_library(${library}_on_fake_gpus MODULE $<TARGET_OBJECTS:${library}>)
+    collrun_link_to_fake_gpus(${library}_on_fake_gpus ${library})
+    set_target_properties(${library}_on_fake_gpus PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${root}/lib"
+                          OUTPUT_NAME "$<TARGET_PROPERTY:${library},OUTPUT_NAME>")
+  endforeach()
+endif()
+file(CREATE_LINK "${PROJECT_BINARY_DIR}/share" "${root}/share" SYMBOLIC)
 foreach(name all_reduce alltoall gather scatter hypercube)
   file(CREATE_LINK collrun "${root}/bin/${name}_perf" SYMBOLIC)
 endforeach()

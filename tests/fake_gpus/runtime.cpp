@@ -1,10 +1,12 @@
 // The part of the CUDA runtime that collrun and its plugins call. Work is done at once, or is a kernel and is logged.
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
 #include <collrun/kernels/allreduce/arguments.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <span>
@@ -239,6 +241,13 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return make_on_gpu(event); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return make_on_gpu(event); }
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t, unsigned) {
+  use_stream(stream);
+  log("stream_wait", fmt::format("gpu={}", current_gpu()));
+  return cudaSuccess;
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return free_on_gpu(event); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   use_stream(stream);
@@ -275,6 +284,7 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatu
   *status = captured != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   if (captured == nullptr) return cudaSuccess;
   *id = captured->number;
+  if (graph == nullptr) return cudaSuccess;
   *graph = reinterpret_cast<cudaGraph_t>(captured);
   *count = captured->nodes.empty() ? 0 : 1;
   if (*count != 0) last = reinterpret_cast<cudaGraphNode_t>(&captured->nodes.back());
@@ -302,4 +312,23 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t stream) { return cudaS
 cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return free_on_gpu(graph); }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return free_on_gpu(executable); }
+
+// The driver's forms of some of those, which the Python package calls.
+CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
+  return static_cast<CUresult>(cudaMalloc(reinterpret_cast<void**>(memory), bytes));
+}
+CUresult cuMemFree(CUdeviceptr memory) { return static_cast<CUresult>(cudaFree(std::bit_cast<void*>(memory))); }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
+  require(reinterpret_cast<OnGpu*>(stream)->captured_in == nullptr, "no table is uploaded during a capture");
+  return static_cast<CUresult>(cudaMemcpyAsync(std::bit_cast<void*>(to), from, bytes, cudaMemcpyHostToDevice, stream));
+}
+CUresult cuStreamSynchronize(CUstream stream) { return static_cast<CUresult>(cudaStreamSynchronize(stream)); }
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  return static_cast<CUresult>(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return static_cast<CUresult>(cudaStreamEndCapture(stream, graph));
+}
+CUresult cuGraphDestroy(CUgraph graph) { return static_cast<CUresult>(cudaGraphDestroy(graph)); }
 // NOLINTEND(readability-*,bugprone-reserved-identifier)

@@ -16,3 +16,8 @@ target_compile_definitions(memory_order_tests PRIVATE
   COLLRUN_RECORDED_TRACES="${CMAKE_CURRENT_BINARY_DIR}/recorded"
   COLLRUN_CUOBJDUMP="$<$<BOOL:${COLLRUN_CUOBJDUMP}>:${COLLRUN_CUOBJDUMP}>"
   COLLRUN_PTXAS="$<$<BOOL:${COLLRUN_PTXAS}>:${COLLRUN_PTXAS}>")
+
+add_executable(print_twin print_twin.cpp)
+target_link_libraries(print_twin PRIVATE collrun_memory_order)
+target_compile_options(print_twin PRIVATE -O0)
+set_target_properties(print_twin PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")

@@ -19,6 +19,7 @@ class LoneRank final : public Bootstrap, public ScratchAllocator, public Log {
   void all_gather(const void* mine, void* all, std::size_t bytes) override { std::memcpy(all, mine, bytes); }
   void warn(const std::string& /*text*/) override {}
   void debug(const std::string& /*text*/) override {}
+  void heartbeat(int /*rank*/, double /*seconds*/) override {}
 
   const collrun_allocation& allocate_scratch(std::uint64_t bytes) override {
     if (is_full) fail(Exit::usage, "there is no room.");

@@ -58,7 +58,8 @@ class Layers(unittest.TestCase):
             self.assertFalse(may_include(source, header), (source, header))
 
     def test_each_folder_is_a_library(self) -> None:
-        missing = {part for part in map(part_of, sources()) if not library_of(part).exists()}
+        parts = {part_of(source) for source in sources() if not source.endswith("/entry.cpp")}
+        missing = {part for part in parts if not library_of(part).exists()}
         self.assertEqual(missing, set())
 
     def test_the_host_leaves_the_process_to_its_caller(self) -> None:
@@ -70,5 +71,6 @@ class Layers(unittest.TestCase):
             symbols = subprocess.check_output(["nm", "--undefined-only", library_of((layer,))], text=True)
             return [match[1] for match in forbidden.finditer(symbols)]
 
-        self.assertEqual(calls_in("base") + calls_in("spec") + calls_in("host"), [])
+        self.assertEqual(calls_in("base") + calls_in("spec") + calls_in("host") + calls_in("peer_group"), [])
+        self.assertEqual([name for name in calls_in("communicator") if "thread" not in name], [])
         self.assertIn("fork", calls_in("supervise"))

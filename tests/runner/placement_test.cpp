@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <malloc.h>
 
-#include "ranks/topology.hpp"
+#include "peer_group/topology.hpp"
 #include "spec/traffic.hpp"
 
 namespace collrun::tests {

@@ -1,4 +1,4 @@
-/* Where each field of ABI 1.0 lies, and its size. This compiles against today's headers and the frozen ones, as C and
+/* Where each field of the ABI lies, and its size. This compiles against today's headers and the frozen ones, as C and
  * as C++, with -Wpadded: a later field could hide in padding. Lines are only ever added. */
 #include <collrun/extensions/mpi.h>
 #include <collrun/extensions/nccl.h>
@@ -166,4 +166,134 @@ FIELD(collrun_nccl, reserved, 20, 4);
 
 FIELD(collrun_nccl_windows, struct_size, 0, 8);
 FIELD(collrun_nccl_windows, window_of, 8, 8);
+
+#if COLLRUN_ABI_MINOR >= 1
+#include <collrun/communicator.h>
+#include <collrun/extensions/emulated_multicast.h>
+#include <collrun/extensions/ptx.h>
+
+FIELD(collrun_shape, row_length, 88, 8);
+FIELD(collrun_shape, parameters, 96, 8);
+
+FIELD(collrun_call, operand_count, 80, 8);
+FIELD(collrun_call, operands, 88, 8);
+
+FIELD(collrun_operand, struct_size, 0, 8);
+FIELD(collrun_operand, name, 8, 8);
+FIELD(collrun_operand, may_alias, 16, 8);
+FIELD(collrun_operand, role, 24, 4);
+FIELD(collrun_operand, reserved, 28, 4);
+
+FIELD(collrun_extent, count, 0, 8);
+FIELD(collrun_extent, type, 8, 4);
+FIELD(collrun_extent, flags, 12, 4);
+FINAL(collrun_extent, 16);
+
+FIELD(collrun_input, struct_size, 0, 8);
+FIELD(collrun_input, shape, 8, 8);
+FIELD(collrun_input, ranks, 16, 4);
+FIELD(collrun_input, rank, 20, 4);
+FIELD(collrun_input, operand, 24, 4);
+FIELD(collrun_input, data_kind, 28, 4);
+FIELD(collrun_input, key, 32, 8);
+FIELD(collrun_input, extent, 40, 16);
+FIELD(collrun_input, data, 56, 8);
+
+FIELD(collrun_evidence, struct_size, 0, 8);
+FIELD(collrun_evidence, shape, 8, 8);
+FIELD(collrun_evidence, ranks, 16, 4);
+FIELD(collrun_evidence, rank, 20, 4);
+FIELD(collrun_evidence, operand_count, 24, 8);
+FIELD(collrun_evidence, extents, 32, 8);
+FIELD(collrun_evidence, inputs, 40, 8);
+FIELD(collrun_evidence, outputs, 48, 8);
+FIELD(collrun_evidence, promises, 56, 8);
+FIELD(collrun_evidence, may_truncate, 64, 4);
+FIELD(collrun_evidence, reserved, 68, 4);
+FIELD(collrun_evidence, worst_error, 72, 8);
+
+FIELD(collrun_collective, struct_size, 0, 8);
+FIELD(collrun_collective, name, 8, 8);
+FIELD(collrun_collective, summary, 16, 8);
+FIELD(collrun_collective, data, 24, 8);
+FIELD(collrun_collective, traits, 32, 8);
+FIELD(collrun_collective, operand_count, 40, 8);
+FIELD(collrun_collective, operands, 48, 8);
+FIELD(collrun_collective, parameter_count, 56, 8);
+FIELD(collrun_collective, parameters, 64, 8);
+FIELD(collrun_collective, row_lengths, 72, 8);
+FIELD(collrun_collective, bus_factor, 80, 8);
+FIELD(collrun_collective, describe, 88, 8);
+FIELD(collrun_collective, generate, 96, 8);
+FIELD(collrun_collective, reference, 104, 8);
+FIELD(collrun_collective, verify, 112, 8);
+
+FIELD(collrun_host, heartbeat, 64, 8);
+
+FIELD(collrun_block, struct_size, 0, 8);
+FIELD(collrun_block, local, 8, 8);
+FIELD(collrun_block, peers, 16, 8);
+FIELD(collrun_block, multicast, 24, 8);
+FIELD(collrun_block, handle, 32, 8);
+
+FIELD(collrun_allocator, struct_size, 0, 8);
+FIELD(collrun_allocator, data, 8, 8);
+FIELD(collrun_allocator, allocate, 16, 8);
+FIELD(collrun_allocator, release, 24, 8);
+
+FIELD(collrun_setup, later_memory, 80, 8);
+
+FIELD(collrun_algorithm, allocator, 208, 8);
+FIELD(collrun_algorithm, add_allocation, 216, 8);
+FIELD(collrun_algorithm, remove_allocation, 224, 8);
+
+FIELD(collrun_plugin, collective_count, 48, 8);
+FIELD(collrun_plugin, collectives, 56, 8);
+
+FIELD(collrun_emulated_multicast, struct_size, 0, 8);
+FIELD(collrun_emulated_multicast, context, 8, 8);
+FIELD(collrun_emulated_multicast, map, 16, 8);
+
+FIELD(collrun_ptx, struct_size, 0, 8);
+FIELD(collrun_ptx, ptx_of, 8, 8);
+FIELD(collrun_ptx, library_count, 16, 8);
+FIELD(collrun_ptx, libraries, 24, 8);
+
+FIELD(collrun_communicator_settings, struct_size, 0, 8);
+FIELD(collrun_communicator_settings, rank, 8, 4);
+FIELD(collrun_communicator_settings, size, 12, 4);
+FIELD(collrun_communicator_settings, context, 16, 8);
+FIELD(collrun_communicator_settings, all_gather, 24, 8);
+FIELD(collrun_communicator_settings, log, 32, 8);
+FIELD(collrun_communicator_settings, device, 40, 8);
+FIELD(collrun_communicator_settings, device_index, 48, 4);
+FIELD(collrun_communicator_settings, flags, 52, 4);
+FIELD(collrun_communicator_settings, tuning, 56, 8);
+FIELD(collrun_communicator_settings, plugin_count, 64, 8);
+FIELD(collrun_communicator_settings, plugins, 72, 8);
+FIELD(collrun_communicator_settings, algorithms, 80, 8);
+FIELD(collrun_communicator_settings, collectives, 88, 8);
+FIELD(collrun_communicator_settings, timeout_seconds, 96, 8);
+FIELD(collrun_communicator_settings, staging_bytes, 104, 8);
+
+FIELD(collrun_request, struct_size, 0, 8);
+FIELD(collrun_request, collective, 8, 8);
+FIELD(collrun_request, parameters, 16, 8);
+FIELD(collrun_request, type, 24, 4);
+FIELD(collrun_request, op, 28, 4);
+FIELD(collrun_request, count, 32, 8);
+FIELD(collrun_request, row_length, 40, 8);
+FIELD(collrun_request, max_pair_count, 48, 8);
+FIELD(collrun_request, max_total_count, 56, 8);
+FIELD(collrun_request, root, 64, 4);
+FIELD(collrun_request, reserved, 68, 4);
+FIELD(collrun_request, stream, 72, 8);
+FIELD(collrun_request, send, 80, 8);
+FIELD(collrun_request, receive, 88, 8);
+FIELD(collrun_request, operands, 96, 8);
+FIELD(collrun_request, send_counts, 104, 8);
+FIELD(collrun_request, send_displacements, 112, 8);
+FIELD(collrun_request, receive_counts, 120, 8);
+FIELD(collrun_request, receive_displacements, 128, 8);
+#endif
 /* NOLINTEND(bugprone-sizeof-expression,bugprone-macro-parentheses) */

@@ -8,13 +8,16 @@ import re
 import unittest
 from pathlib import Path
 
-FROZEN = Path(__file__).resolve().parent / "abi_1_0"
-TODAY = Path(__file__).resolve().parents[2] / "sdk/include"
-HEADERS = ["collrun/plugin.h", "collrun/extensions/mpi.h", "collrun/extensions/nccl.h"]
+HERE = Path(__file__).resolve().parent
+TODAY = HERE.parents[1] / "sdk/include"
+DIGESTS = {
+    "abi_1_0": "d2695a1970cc1f9f8f837b66f26c58f8f5a24b2c82d1216f29fe40e02e3204ea",
+    "abi_1_1": "3dd52be49d312beb0447f679110174439d7adb78dd21c21c3f139d4754b14563",
+}
 
 
 def headers_in(folder: Path) -> str:
-    return "".join((folder / name).read_text() for name in HEADERS)
+    return "".join(path.read_text() for path in sorted(folder.rglob("*.h")))
 
 
 def declarations_of(headers: str) -> tuple[set[str], dict[str, list[str]]]:
@@ -45,16 +48,17 @@ def breaks_between(old_headers: str, new_headers: str) -> list[str]:
 
 class Abi(unittest.TestCase):
     def breaks_after(self, old: str, new: str) -> list[str]:
-        frozen = headers_in(FROZEN)
+        frozen = headers_in(HERE / "abi_1_0")
         self.assertEqual(frozen.count(old), 1)
         return breaks_between(frozen, frozen.replace(old, new))
 
-    def test_keeps_all_of_version_1_0(self) -> None:
-        self.assertEqual(breaks_between(headers_in(FROZEN), headers_in(TODAY)), [])
+    def test_keeps_all_of_every_frozen_version(self) -> None:
+        for version in DIGESTS:
+            self.assertEqual(breaks_between(headers_in(HERE / version), headers_in(TODAY)), [], version)
 
     def test_the_frozen_headers_are_as_released(self) -> None:
-        digest = hashlib.sha256(headers_in(FROZEN).encode()).hexdigest()
-        self.assertEqual(digest, "d5655df1f3bcc16aaede8869157667acf1d3dd784ccdeea0b02208c152ea0412")
+        for version, digest in DIGESTS.items():
+            self.assertEqual(hashlib.sha256(headers_in(HERE / version).encode()).hexdigest(), digest, version)
 
     def test_the_guard_refuses_every_kind_of_break(self) -> None:
         for old, new in [

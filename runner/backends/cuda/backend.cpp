@@ -5,7 +5,7 @@
 #include "backends/backend.hpp"
 #include "backends/cuda/parts.hpp"
 #include "backends/driver_variables.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {

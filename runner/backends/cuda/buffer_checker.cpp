@@ -4,7 +4,7 @@
 #include "backends/cuda/checker_kernels.hpp"
 #include "backends/cuda/parts.hpp"
 #include "backends/cuda/tabled_span.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/handles.hpp"
 #include "supervise/launch.hpp"
 
 namespace collrun::runner {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/cuda/driver.hpp"
 #include "backends/cuda/fault_kernels.hpp"
 #include "backends/cuda/graph_capture.hpp"
 #include "backends/cuda/parts.hpp"
+#include "peer_group/cuda/driver.hpp"
 
 namespace collrun::runner {
 namespace {

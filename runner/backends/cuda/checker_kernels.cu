@@ -2,8 +2,8 @@
 
 #include <cuda/atomic>
 
-#include "backends/cuda/clock.cuh"
 #include "backends/cuda/tabled_span.hpp"
+#include "peer_group/cuda/clock.cuh"
 
 namespace collrun::runner {
 namespace {

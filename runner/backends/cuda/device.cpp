@@ -5,13 +5,12 @@
 #include <cstring>
 
 #include "backends/cuda/between_kernel.hpp"
-#include "backends/cuda/driver.hpp"
 #include "backends/cuda/gate.hpp"
 #include "backends/cuda/graph_capture.hpp"
 #include "backends/cuda/parts.hpp"
-#include "base/environment.hpp"
 #include "base/text.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/driver.hpp"
+#include "peer_group/cuda/handles.hpp"
 
 // It is a package of its own in some installations of the toolkit.
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -20,10 +19,6 @@
 
 namespace collrun::runner {
 namespace {
-
-bool is_mps_client(int gpu) {
-  return gpu_has(gpu, GpuFeature::mps_client).value_or(!environment_value("CUDA_MPS_PIPE_DIRECTORY").empty());
-}
 
 CudaEvent make_event() {
   cudaEvent_t event = nullptr;
@@ -83,26 +78,7 @@ class CudaDevice final : public Device {
     check_cuda(cudaGetLastError(), "loading the gate");
   }
 
-  [[nodiscard]] DeviceFacts facts() const override {
-    cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, index_), "reading the GPU's properties");
-    std::size_t free_bytes = 0;
-    std::size_t total_bytes = 0;
-    check_cuda(cudaMemGetInfo(&free_bytes, &total_bytes), "reading the GPU's free memory");
-    DeviceFacts facts{.index = index_,
-                      .compute_capability = properties.major * 10 + properties.minor,
-                      .processor_count = properties.multiProcessorCount,
-                      .has_multicast = gpu_has(index_, GpuFeature::multicast) == true ? 1 : 0,
-                      .is_mps_client = is_mps_client(index_) ? 1 : 0,
-                      .cache_bytes = static_cast<std::uint64_t>(properties.l2CacheSize),
-                      .free_bytes = free_bytes,
-                      .total_bytes = total_bytes};
-    set_text(facts.model, properties.name);
-    set_text(facts.pci_id,
-             fmt::format("{:04x}:{:02x}:{:02x}", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID));
-    std::memcpy(facts.identity.data(), properties.uuid.bytes, facts.identity.size());
-    return facts;
-  }
+  [[nodiscard]] DeviceFacts facts() const override { return gpu_facts(index_); }
 
   [[nodiscard]] void* stream() const override { return stream_.get(); }
   Signals& signals() override { return *signals_; }
@@ -210,15 +186,6 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
-
-std::string why_gpu_is_too_old(int index) {
-  int major = 0;
-  int minor = 0;
-  check_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index), "reading the GPU's properties");
-  check_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, index), "reading the GPU's properties");
-  if (major >= 8) return {};
-  return fmt::format("GPU {} is sm_{}{}, and collrun's kernels need sm_80 (A100) or later", index, major, minor);
-}
 
 std::unique_ptr<Device> make_cuda_device(int index, Stream stream) {
   return std::make_unique<CudaDevice>(index, stream);

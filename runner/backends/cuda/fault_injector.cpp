@@ -3,7 +3,7 @@
 
 #include "backends/cuda/fault_kernels.hpp"
 #include "backends/cuda/parts.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "backends/cuda/clock.cuh"
 #include "backends/fault_injector.hpp"
 #include "base/mix.hpp"
+#include "peer_group/cuda/clock.cuh"
 
 namespace collrun::runner {
 namespace {

@@ -1,6 +1,6 @@
 #include "backends/cuda/gate.hpp"
 
-#include "backends/cuda/clock.cuh"
+#include "peer_group/cuda/clock.cuh"
 
 namespace collrun::runner {
 namespace {

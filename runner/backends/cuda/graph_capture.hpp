@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/failure.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/handles.hpp"
 
 namespace collrun::runner {
 

@@ -1,12 +1,12 @@
 #include <bit>
 #include <mutex>
 
-#include "backends/cuda/driver.hpp"
 #include "backends/cuda/fault_kernels.hpp"
 #include "backends/cuda/parts.hpp"
 #include "backends/cuda/word_kernels.hpp"
 #include "base/text.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/driver.hpp"
+#include "peer_group/cuda/handles.hpp"
 
 namespace collrun::runner {
 namespace {

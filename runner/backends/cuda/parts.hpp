@@ -3,13 +3,11 @@
 
 #include "backends/fault_injector.hpp"
 #include "backends/kernel_driver.hpp"
+#include "peer_group/cuda/gpu_facts.hpp"
 #include "ranks/allocation.hpp"
 #include "verify/buffer_checker.hpp"
 
 namespace collrun::runner {
-
-/// Empty if collrun's kernels can run on that GPU.
-std::string why_gpu_is_too_old(int index);
 
 /// Such as "580.65.06". Empty if it cannot be read.
 std::string nvidia_driver_version();

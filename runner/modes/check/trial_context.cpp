@@ -116,7 +116,9 @@ void TrialContext::check_synchronized(PlannedCall& call) {
     fill(call);
     synchronize();
     if (unmaps) set_unmapped_after_input(call, true);
+    const double start = steady_seconds();
     launch(call);
+    if (moved_bytes(call.spec()) > 0) launch_seconds_ = std::min(launch_seconds_, steady_seconds() - start);
     synchronize();
     if (unmaps) set_unmapped_after_input(call, false);
     call.check();
@@ -148,15 +150,24 @@ bool TrialContext::warm_up() {
   for (PlannedCall& call : calls_) check_synchronized(call);
   if (!passes_in_time("with the ranks lined up")) return false;
   for (PlannedCall& call : calls_) call.preload();
+  launch_seconds_ = std::ranges::max(rank().all_gather(launch_seconds_));
   announce(nullptr);
   return true;
+}
+
+Microseconds TrialContext::beyond_launches(Microseconds lateness) const {
+  // On a GPU a launch does not wait for the others, and those of a process may have to take turns.
+  const double launches = 4.0 * (has_streams() ? rank().team.process_size : 1);
+  return std::max(
+      lateness,
+      Microseconds(static_cast<std::int64_t>(1e6 * std::min(launches * launch_seconds_, longest_launch_seconds))));
 }
 
 void TrialContext::check_late(PlannedCall& call, int late, Microseconds lateness, const Graph& graph) {
   fill(call, {.late = late});
   synchronize();
   if (is(late)) {
-    injector_.delay(lateness);
+    injector_.delay(graph ? lateness : beyond_launches(lateness));
     call.supply();
   }
   launch(call, graph);
@@ -179,8 +190,9 @@ bool TrialContext::passes(const std::string& circumstance) {
 bool TrialContext::passes_in_time(const std::string& circumstance) {
   if (!passes(circumstance)) return false;
   const double deadline = setup_.deadline + loading_seconds() - earlier_loading_seconds_;
-  const std::vector<std::uint8_t> late = rank().all_gather<std::uint8_t>(steady_seconds() > deadline);
-  result.is_out_of_time = std::count(late.begin(), late.end(), 1) > 0;
+  // Every rank waits for one that compiles.
+  const double excused = std::ranges::max(rank().all_gather(excused_seconds() - earlier_excused_seconds_));
+  result.is_out_of_time = std::ranges::max(rank().all_gather(steady_seconds() - deadline)) > excused;
   if (result.is_out_of_time) result.status = Status::incomplete;
   return result.status == Status::passed;
 }

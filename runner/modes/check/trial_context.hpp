@@ -109,6 +109,8 @@ class TrialContext {
   [[nodiscard]] bool were_right();
   /// Checks every call so. A library connects in a shape's first launch, so this comes before any skew.
   [[nodiscard]] bool warm_up();
+  /// That time, or more where the other ranks need longer to get their calls under way, as they do from Python.
+  [[nodiscard]] Microseconds beyond_launches(Microseconds lateness) const;
   /// One checked call, which one rank enters that much later than the rest.
   void check_late(PlannedCall& call, int late, Microseconds lateness, const Graph& graph = {});
   /// Judges the calls since it was last called. `circumstance` completes "This happened ...".
@@ -128,19 +130,24 @@ class TrialContext {
   };
 
   [[nodiscard]] double loading_seconds() const { return twins_ != nullptr ? twins_->loading_seconds() : 0; }
+  [[nodiscard]] double excused_seconds() const { return setup_.pool.world.watchdog().excused_seconds(); }
   void set_unmapped_after_input(PlannedCall& call, bool is_unmapped);
   void explain(std::vector<Tally> tallies, const std::string& circumstance);
+
+  static constexpr double longest_launch_seconds = 0.2;
 
   const TrialSetup& setup_;
   RankBuffers& buffers_;
   FaultInjector& injector_;
   RankTwins* twins_;
   double earlier_loading_seconds_ = loading_seconds();
+  double earlier_excused_seconds_ = excused_seconds();
   std::deque<PlannedCall> calls_;
   std::vector<Entry> unjudged_;  // The last is the call before `next_number_`.
   const CallSpec* last_judged_ = nullptr;
   std::uint64_t next_number_;
   std::uint64_t draws_ = 0;
+  double launch_seconds_ = longest_launch_seconds;  // Of the quickest launch. After `warm_up`, on the slowest rank.
 };
 
 struct BurstSkew {

@@ -64,7 +64,7 @@ std::optional<RecordedTrace> run_as_twins(TrialContext& trial, const Series& ser
   trial.announce(is_mixed ? nullptr : &series.front()->spec());
   const std::vector<std::vector<TwinStep>> calls = capture_series(trial, series, mode);
   std::optional<Recording> recording;
-  if (mode.logs) recording.emplace(trial.twins(), trial.algorithm().plugin_path);
+  if (mode.logs) recording.emplace(trial.twins(), trial.algorithm());
   // A kernel that waits for a peer's launch would fill the log, so the launches queue up behind this.
   trial.injector().delay(Microseconds(500 + 100 * series.size()));
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/plugin_search.hpp"
 #include "results/label.hpp"
 #include "verify/call_pattern.hpp"
 
@@ -56,6 +57,13 @@ std::optional<Row> CaseRunner::run(std::size_t index, std::uint64_t samples) {
   return carry_out(order);
 }
 
+void CaseRunner::leave_out_settled(const RunPlan& plan) {
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    states_[index].is_void =
+        plan.finished_cases.contains(index) || plan.dropped_plugins.contains(cases[index].variant->algorithm().plugin);
+  }
+}
+
 void CaseRunner::serve() {
   Order order{};
   do {
@@ -72,8 +80,11 @@ std::optional<Row> CaseRunner::carry_out(const Order& order) {
   State& state = states_[order.index];
   const CaseDetails details = details_of(one, group_, per_rank_ && state.measurements == 0);
   MeasurementEnded ended{order.index * groups_ + group_};
-  if (state.measurements == 0)
-    send(CaseDescribed{ended.index, one.name, case_label(one, processes_take_turns_), details});
+  if (state.measurements == 0) {
+    const bool has_rivals = pool_.session.job.catalog.size() > 1 && groups_ == 1;
+    send(CaseDescribed{ended.index, one.name, case_label(one, processes_take_turns_), details,
+                       has_rivals && is_python_plugin(one.variant->algorithm().plugin_path)});
+  }
   send(MeasurementBegan{ended.index});
   pool_.session.await_announcement();
 

@@ -18,6 +18,8 @@ class CaseRunner {
   }
   /// Whether the case was wrong, or its algorithm declined. It is not run again.
   [[nodiscard]] bool is_void(std::size_t index) const { return states_[index].is_void; }
+  /// On process 0. Makes void what earlier workers have settled.
+  void leave_out_settled(const RunPlan& plan);
 
   /// On process 0. Nothing if the case is void, or if there are no samples, so that it is only checked.
   std::optional<Row> run(std::size_t index, std::uint64_t samples);

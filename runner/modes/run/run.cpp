@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "modes/run/console.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 class RunMode final : public Mode {
  public:
-  RunMode(const RunPlan& plan, const RunOutput& output) : plan_(plan), output_(output) {}
+  RunMode(RunPlan plan, const RunOutput& output) : plan_(std::move(plan)), output_(output) {}
 
   [[nodiscard]] Work work() const override {
     return [plan = plan_](Worker& worker) { run_in_worker(plan, worker, sender_of<RunRecord>(worker)); };
@@ -23,6 +24,25 @@ class RunMode final : public Mode {
 
   void receive(const ModeRecord& record) override {
     if (const auto typed = unpack<RunRecord>(record)) std::visit([this](const auto& kind) { this->add(kind); }, *typed);
+  }
+
+  Recovery recover(const Outcome& outcome, bool can_resume) override {
+    if (!can_resume || !current_ || !cases_.at(*current_).can_be_dropped) return Recovery::none;
+    CaseResult& failed = cases_.at(*std::exchange(current_, {})).result;
+    failed.error = outcome.failure->what();
+    const std::string plugin = failed.details.choice.plugin;
+    plan_.dropped_plugins.insert(plugin);
+    overview_.skips.add(plugin, "has failed, so its other cases were left out");
+    first_failure_ = first_failure_.value_or(outcome.failure->code());
+    outcome.print_failure();
+    // A case that is short of repetitions starts again.
+    std::erase_if(cases_, [&](const auto& entry) {
+      const CaseResult& result = entry.second.result;
+      const bool is_whole = !result.rows.empty() || !result.error.empty() || entry.second.unreported.empty();
+      return !is_whole && result.details.choice.plugin != plugin;
+    });
+    for (const auto& entry : cases_) plan_.finished_cases.insert(entry.first);
+    return Recovery::resume;
   }
 
   [[nodiscard]] std::vector<Delivery> interim_files() const override {
@@ -44,6 +64,7 @@ class RunMode final : public Mode {
 
   int exit_status(const Outcome& outcome) override {
     if (outcome.failure || plan_.list_only) return outcome.exit_status();
+    if (first_failure_) return static_cast<int>(*first_failure_);
     if (results_.cases.empty()) {
       fail(Exit::nothing_ran, "nothing could run: {}",
            results_.skips.all().empty() ? "--benchmark_filter matches no case." : results_.skips.all().front().text());
@@ -60,10 +81,12 @@ class RunMode final : public Mode {
   struct CaseProgress {
     CaseResult result;
     bool has_passed = false;
+    bool can_be_dropped = false;
     std::vector<Row> unreported;  // Repetitions that Google Benchmark has yet to report.
   };
 
   void add(const SessionBegan& began) {
+    if (first_failure_) return;
     overview_.add(began);
     began_at_ = steady_seconds();
     if (output_.format == "console") print(console_header(Results{overview_}));
@@ -79,6 +102,7 @@ class RunMode final : public Mode {
 
   void add(const CaseDescribed& one) {
     cases_[one.index].result = {one.name, parse_case_name(one.name).value(), one.label, one.details};
+    cases_[one.index].can_be_dropped = one.can_be_dropped;
   }
 
   void add(const MeasurementBegan& began) {
@@ -142,13 +166,14 @@ class RunMode final : public Mode {
     return files;
   }
 
-  const RunPlan& plan_;
+  RunPlan plan_;
   const RunOutput& output_;
   Overview overview_;
   double began_at_ = 0;
   std::ptrdiff_t unjudged_cases_ = 0;
   std::map<std::size_t, CaseProgress> cases_;
   std::optional<std::size_t> current_;  // The case that is being measured.
+  std::optional<Exit> first_failure_;   // Of a plugin that was dropped.
   Results results_;
 };
 

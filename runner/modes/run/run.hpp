@@ -23,8 +23,9 @@ struct CaseDescribed {
   std::string name;
   std::string label;
   CaseDetails details;
+  bool can_be_dropped = false;  ///< Its plugin is in Python and has rivals, which go on if it brings the worker down.
 };
-COLLRUN_FIELDS(CaseDescribed, index, name, label, details)
+COLLRUN_FIELDS(CaseDescribed, index, name, label, details, can_be_dropped)
 
 struct MeasurementBegan {
   std::size_t index = 0;
@@ -69,6 +70,10 @@ struct RunPlan {
   bool with_limit = false;  ///< Also time a plain copy of as many bytes.
   bool with_footprint = false;
   bool per_rank = false;
+
+  /// What earlier workers have settled.
+  std::set<std::size_t> finished_cases;
+  std::set<std::string> dropped_plugins;
 };
 
 struct RunOutput {

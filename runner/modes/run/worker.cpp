@@ -14,6 +14,7 @@ namespace {
 /// On process 0. `copy_limits` is from measure_copy_limits, or empty.
 void time_cases(CaseRunner& runner, Pool& pool, const RunPlan& plan,
                 const std::map<std::uint64_t, double>& copy_limits) {
+  runner.leave_out_settled(plan);
   Footprints footprints(pool);
   const auto measure = [&](std::size_t index, std::uint64_t samples) {
     const Case& one = runner.cases[index];
@@ -31,6 +32,7 @@ void time_cases(CaseRunner& runner, Pool& pool, const RunPlan& plan,
     const Case& one = runner.cases[index];
     if (plan.sampling.interleaves_rivals && index > 0 && runner.cases[index - 1].call != one.call)
       run_benchmarks(std::exchange(timed, {}));
+    if (runner.is_void(index)) continue;
     if (plan.validate_only || moved_bytes(one.call) == 0) {
       measure(index, 0);
       continue;

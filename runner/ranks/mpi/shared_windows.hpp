@@ -1,8 +1,8 @@
 // Memory that the processes of one host share, as MPI windows.
 #pragma once
 
+#include "peer_group/processes.hpp"
 #include "ranks/mpi/calls.hpp"
-#include "ranks/processes.hpp"
 
 namespace collrun::runner {
 

@@ -1,7 +1,8 @@
 // Connects the supervisor of process 0 with the supervisor of every other process. supervise/peers.hpp says what for.
 #pragma once
 
-#include "ranks/processes.hpp"
+#include "peer_group/processes.hpp"
+#include "supervise/worker.hpp"
 
 namespace collrun::runner {
 

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "base/text.hpp"
-#include "ranks/cuda/handles.hpp"
+#include "peer_group/cuda/handles.hpp"
 #include "ranks/nccl.hpp"
 #include "ranks/nccl/library.hpp"
 #include "ranks/nccl/windows.hpp"

@@ -41,6 +41,13 @@ class Host {
 
   void debug(const std::string& text) const { host_->log(host_, COLLRUN_LOG_DEBUG, text.c_str()); }
   void warn(const std::string& text) const { host_->log(host_, COLLRUN_LOG_WARNING, text.c_str()); }
+  /// Lines for the report of the failure that is about to be thrown.
+  void add_detail(const std::string& text) const { host_->log(host_, COLLRUN_LOG_DETAIL, text.c_str()); }
+
+  /// No rank is taken for hung for that long. A host of ABI 1.0 ignores it.
+  void heartbeat(double seconds) const {
+    if (COLLRUN_HAS_FIELD(host_, collrun_host, heartbeat)) host_->heartbeat(host_, seconds);
+  }
 
   /// Null if the host lacks it.
   template <class Extension>

@@ -7,6 +7,10 @@
  *            a field that a later minor version added, test COLLRUN_HAS_FIELD. Structs without `struct_size` are final.
  *            Leave `reserved` fields zero, and do not read them. A host makes no call whose meaning depends on a field
  *            that is newer than the plugin's `abi_minor`.
+ * Extensions. Either side may offer further structs through its `get_extension`. An id is NAME/VERSION. A NAME without
+ *            a dot is collrun's, and has a header in collrun/extensions/. Anyone else's starts with a domain of theirs,
+ *            reversed: "org.example.clock/1". The struct starts with `struct_size`, and grows as the others do. Any
+ *            other change takes a new VERSION, and one side may offer several.
  * Ownership. The side that allocates frees. A plugin's tables and strings are static. What the host passes is borrowed
  *            for that call unless its comment gives it longer. Strings are NUL-terminated UTF-8. A pointer is null only
  *            where its comment allows that, or where it stands for an array of no entries.
@@ -374,9 +378,12 @@ struct collrun_collective {
 
 #define COLLRUN_LOG_DEBUG 1 /* Shown with --verbose. */
 #define COLLRUN_LOG_WARNING 2
+/* Since 1.1. Lines that the host adds to the message of this rank's next failure, such as a traceback. */
+#define COLLRUN_LOG_DETAIL 3
 
 /* One instance's link to the host, valid until its `destroy` returns. Call these on the rank's own thread, passing this
- * struct as `host`. The first three are collective and forbidden inside `launch`. `log` works on any thread. */
+ * struct as `host`. The first three are collective and forbidden inside `launch`. `log` and `heartbeat` work on any
+ * thread. */
 typedef struct collrun_host collrun_host;
 struct collrun_host {
   uint32_t abi_major;
@@ -394,8 +401,12 @@ struct collrun_host {
   /* Joins the ranks' host threads. It waits for no stream. */
   collrun_status (*barrier)(const collrun_host* host, collrun_message* message);
   void (*log)(const collrun_host* host, uint32_t level, const char* text);
-  /* The struct that an id in collrun/extensions/ stands for, or null. Only declared extensions are sure to be there. */
+  /* The struct that an id stands for, or null. Only those in `needed_extensions` are sure to be there. */
   const void* (*get_extension)(const collrun_host* host, const char* id);
+
+  /* Since 1.1. Says that this rank is busy with something slow, such as a compilation: for `seconds` from now, no rank
+   * is taken for hung. Each call replaces the last, so end with 0. A host may limit the time that it grants in all. */
+  void (*heartbeat)(const collrun_host* host, double seconds);
 };
 
 /* ---- A plugin's own allocator, since 1.1 ------------------------------------------------------------------------- */
@@ -444,6 +455,14 @@ struct collrun_allocator {
 #define COLLRUN_PROMISES_FP32_ACCUMULATION UINT64_C(0x20)       /* 8- and 16-bit floats are rounded once, last. */
 /* Min and max ignore NaN unless every input is NaN, and put -0 below +0. Sums and products pass NaN on. */
 #define COLLRUN_PROMISES_NAN_AND_ZERO_RULES UINT64_C(0x40)
+/* Since 1.1. It works on an application's buffers, which come and go after `create`. Where a setup has `later_memory`:
+ * - Symmetric allocations come through `add_allocation`. Plain buffers are never announced, and each has an allocation
+ *   that spans just its own pages. An input that is equal on all ranks may be plain in a call on symmetric memory.
+ * - A shape's offsets may both be 16. Each buffer then starts on some multiple of 16 bytes, as its in-place rule
+ * allows, and a plain one's `offset` differs by rank.
+ * - A call may come on any stream. The host orders each after the one before.
+ * - The setup's `max_bytes` may be far beyond the device's memory. */
+#define COLLRUN_PROMISES_APPLICATION_BUFFERS UINT64_C(0x80)
 
 /* Traits. A host ignores those that it does not know. */
 #define COLLRUN_TRAIT_BASELINE UINT64_C(0x01)         /* Speed-ups are measured against it. */
@@ -462,6 +481,10 @@ typedef struct collrun_setup {
   const collrun_type* types; /* Every type that calls will use. */
   uint64_t allocation_count;
   const collrun_allocation* const* allocations; /* Every allocation that calls will use, in one order on all ranks. */
+
+  /* Since 1.1. Calls may also use buffers beyond `allocations`, of each memory whose bit, 1 << COLLRUN_MEMORY_..., is
+   * set here. It is 0 unless the algorithm has COLLRUN_PROMISES_APPLICATION_BUFFERS. */
+  uint64_t later_memory;
 } collrun_setup;
 
 /* One rank's state. The plugin defines it, or casts its own pointer. */
@@ -530,11 +553,17 @@ struct collrun_algorithm {
   /* Around calls that the plugin may fuse. Their work need not be queued, or on the CPU done, until `group_end`. */
   collrun_status (*group_begin)(collrun_instance* instance, collrun_message* message);
   collrun_status (*group_end)(collrun_instance* instance, collrun_message* message);
-  /* The struct that an id stands for, or null. ABI 1.0 asks for none. */
+  /* The struct that an id stands for, or null. Called on any thread, at any time. */
   const void* (*get_extension)(const collrun_algorithm* algorithm, const char* id);
 
   /* Since 1.1. */
   const collrun_allocator* allocator; /* Just with COLLRUN_NEEDS_OWN_ALLOCATOR. */
+  /* Collective, while no work is in flight, and only where the setup had `later_memory`. Calls may use the symmetric
+   * allocation from the first until the second, and it is valid until that returns. `destroy` may come in its place. */
+  collrun_status (*add_allocation)(collrun_instance* instance, const collrun_allocation* allocation,
+                                   collrun_message* message);
+  collrun_status (*remove_allocation)(collrun_instance* instance, const collrun_allocation* allocation,
+                                      collrun_message* message);
 };
 
 /* ---- The plugin -------------------------------------------------------------------------------------------------- */

@@ -11,8 +11,9 @@
 //     plugin.add<Ring>({.name = "simple", .collective = COLLRUN_ALLREDUCE, .device = COLLRUN_DEVICE_CUDA});
 //   }
 //
-// These public methods are optional: prepare(call), after_capture(), group_begin() with group_end(), and destroy() for
-// clean-up that can fail. Any method may throw. The wrapper is compiled into the plugin, and is no part of the ABI.
+// These public methods are optional: prepare(call), after_capture(), group_begin() with group_end(),
+// add_allocation(allocation), remove_allocation(allocation), and destroy() for clean-up that can fail. Any method may
+// throw. The wrapper is compiled into the plugin, and is no part of the ABI.
 #pragma once
 
 #if __cplusplus <= 201703L
@@ -32,6 +33,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -54,7 +56,8 @@ struct Description {
   double error_bound = 0;
   std::vector<collrun_option> options = {};
   std::int64_t variant = 0;  ///< Comes back in Query and Setup, so that one class can serve several algorithms.
-  const collrun_allocator* allocator = nullptr;  ///< It implies COLLRUN_NEEDS_OWN_ALLOCATOR.
+  const collrun_allocator* allocator = nullptr;                      ///< It implies COLLRUN_NEEDS_OWN_ALLOCATOR.
+  std::vector<std::pair<const char*, const void*>> extensions = {};  ///< The ids and structs that it offers the host.
 };
 
 struct Query {
@@ -74,6 +77,15 @@ struct Setup {
   std::uint64_t max_bytes;
   std::span<const collrun_type> types;
   std::span<const collrun_allocation* const> allocations;
+  std::uint64_t later_memory = 0;
+
+  /// Whether some call may have buffers of that memory.
+  [[nodiscard]] bool may_use(collrun_memory memory) const {
+    for (const collrun_allocation* allocation : allocations) {
+      if (allocation->memory == memory) return true;
+    }
+    return (later_memory >> memory & 1U) != 0;
+  }
 };
 
 struct Support {
@@ -115,7 +127,8 @@ struct Bridge {
                        setup->stream,
                        setup->max_bytes,
                        {setup->types, setup->type_count},
-                       {setup->allocations, setup->allocation_count}};
+                       {setup->allocations, setup->allocation_count},
+                       COLLRUN_HAS_FIELD(setup, collrun_setup, later_memory) ? setup->later_memory : 0};
       *instance = reinterpret_cast<collrun_instance*>(std::make_unique<Algorithm>(view).release());
     });
   }
@@ -144,8 +157,24 @@ struct Bridge {
   static collrun_status group_end(collrun_instance* instance, collrun_message* message) {
     return guarded(message, [&] { self(instance).group_end(); });
   }
+  static collrun_status add_allocation(collrun_instance* instance, const collrun_allocation* allocation,
+                                       collrun_message* message) {
+    return guarded(message, [&] { self(instance).add_allocation(*allocation); });
+  }
+  static collrun_status remove_allocation(collrun_instance* instance, const collrun_allocation* allocation,
+                                          collrun_message* message) {
+    return guarded(message, [&] { self(instance).remove_allocation(*allocation); });
+  }
+
+  static const void* get_extension(const collrun_algorithm* algorithm, const char* id) {
+    for (const auto& [offered, extension] : description(algorithm).extensions) {
+      if (std::string_view(offered) == id) return extension;
+    }
+    return nullptr;
+  }
 
   static void fill(collrun_algorithm& table) {
+    table.get_extension = get_extension;
     table.supports = supports;
     table.create = create;
     table.launch = launch;
@@ -154,6 +183,8 @@ struct Bridge {
     if constexpr (requires { &Algorithm::after_capture; }) table.after_capture = after_capture;
     if constexpr (requires { &Algorithm::group_begin; }) table.group_begin = group_begin;
     if constexpr (requires { &Algorithm::group_end; }) table.group_end = group_end;
+    if constexpr (requires { &Algorithm::add_allocation; }) table.add_allocation = add_allocation;
+    if constexpr (requires { &Algorithm::remove_allocation; }) table.remove_allocation = remove_allocation;
   }
 };
 

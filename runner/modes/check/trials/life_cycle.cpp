@@ -1,7 +1,9 @@
 // The trial of an instance's beginning and end: its first call, a second instance beside it, and one after it.
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "base/lists.hpp"
 #include "modes/check/trial.hpp"
 #include "modes/check/trial_context.hpp"
 #include "modes/check/varied_calls.hpp"
@@ -73,6 +75,30 @@ void check_two_instances(TrialContext& trial) {
   trial.passes("after another instance was destroyed");
 }
 
+/// As in an application: `create` is told of no buffer, and the symmetric ones come, go and come again.
+void check_application_buffers(TrialContext& trial) {
+  const Pool& pool = trial.setup().pool;
+  Workload workload = pool.workload_of(trial.rank(), trial.setup().variant);
+  std::vector<const collrun_allocation*> later;
+  for (const collrun_allocation* allocation : std::exchange(workload.allocations, {})) {
+    workload.later_memory |= std::uint64_t{1} << allocation->memory;
+    if (allocation->memory == COLLRUN_MEMORY_SYMMETRIC) add_once(later, allocation);
+  }
+  RankInstance::destroy(trial.instance);
+  trial.announce(nullptr);
+  trial.instance = std::make_unique<RankInstance>(pool.world, trial.rank(), trial.setup().variant, workload);
+  if (const std::optional<std::string>& reason = trial.instance->declined_everywhere()) {
+    return trial.report_wrong(trial.calls().front().spec(),
+                              "it promises an application's buffers, and declined them: " + *reason);
+  }
+  for (int round = 0; round < 2; ++round) {
+    for (const collrun_allocation* allocation : later) trial.instance->add_allocation(*allocation);
+    for (PlannedCall& call : trial.calls()) trial.check_synchronized(call);
+    if (!trial.passes_in_time("on buffers that came after create")) return;
+    for (const collrun_allocation* allocation : later) trial.instance->remove_allocation(*allocation);
+  }
+}
+
 void run_life_cycle(TrialContext& trial) {
   if (!trial.warm_up()) return;
   // Each `create` may be slow, so by default only the first and the last rank are late.
@@ -88,6 +114,9 @@ void run_life_cycle(TrialContext& trial) {
     if (!trial.passes_in_time("in the first call of an instance that replaced another")) return;
   }
   if (!trial.algorithm().needs(COLLRUN_NEEDS_ONLY_INSTANCE)) check_two_instances(trial);
+  const bool takes_later_buffers = trial.algorithm().promises(COLLRUN_PROMISES_APPLICATION_BUFFERS) &&
+                                   !trial.algorithm().needs(COLLRUN_NEEDS_OWN_ALLOCATOR);
+  if (takes_later_buffers && trial.result.status == Status::passed) check_application_buffers(trial);
 }
 
 }  // namespace

@@ -114,7 +114,8 @@ void check_eagerly(TrialContext& trial, PlannedCall& call, int eager, int stalle
   trial.synchronize();
   if (trial.is(stalled)) trial.injector().start_stalls(key);
   // The last to enter never waits, so it is the first to leave. And a GPU has its next kernel queued by then.
-  if (trial.is(eager) && (trial.has_streams() || stalled == nobody)) trial.injector().delay(Microseconds(100));
+  if (trial.is(eager) && (trial.has_streams() || stalled == nobody))
+    trial.injector().delay(trial.has_streams() ? trial.beyond_launches(Microseconds(100)) : Microseconds(100));
   trial.launch(call);
   if (trial.is(eager)) trial.injector().invert(buffers.first, buffers.second);
   if (trial.is(stalled)) trial.injector().stop_stalls();

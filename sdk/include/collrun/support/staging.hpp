@@ -15,8 +15,7 @@ namespace collrun::support {
 
 /// Whether any buffer that calls will use lacks peer pointers.
 inline bool needs_staging(const Setup& setup) {
-  return std::any_of(setup.allocations.begin(), setup.allocations.end(),
-                     [](const collrun_allocation* each) { return each->memory != COLLRUN_MEMORY_SYMMETRIC; });
+  return setup.may_use(COLLRUN_MEMORY_PLAIN) || setup.may_use(COLLRUN_MEMORY_MANAGED);
 }
 
 /// This rank's places in scratch.

@@ -1,0 +1,3 @@
+from collrun.installation import start_program
+
+start_program("collrun")

@@ -1,0 +1,1 @@
+"""Calling plugins from an application, through libcollrun.so."""

@@ -1,0 +1,10 @@
+# The Python package, as the build tree has it. .ci/wheel runs the same tests on the wheel, with every package that they need.
+find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
+if(NOT COLLRUN_BUILD_RUNNER OR NOT COLLRUN_BUILD_PLUGINS OR NOT Python3_FOUND)
+  return()
+endif()
+
+file(GLOB modules CONFIGURE_DEPENDS *_test.py)
+collrun_add_python_tests(MODULES ${modules} LABEL python
+                         ENVIRONMENT "COLLRUN_BUILD_DIR=set:${PROJECT_BINARY_DIR}"
+                                     "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/share/collrun/python")
