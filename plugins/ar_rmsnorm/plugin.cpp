@@ -54,7 +54,7 @@ class Unfused {
 };
 
 /// A CPU pays for each word of a wire, so it takes the two-shot at every size.
-NormLimits automatic(const Settings& settings, const Options& options) {
+NormLimits automatic_limits(const Settings& settings, const Options& options) {
   const NormSizes sizes =
       settings.device == Device::cuda ? gpu_limits(settings.ranks, settings.shares_device).norm : NormSizes{};
   return {limit_or(options, sentinel_oneshot_limit_option.name, sizes.one_hop),
@@ -103,6 +103,6 @@ COLLRUN_PLUGIN(plugin, "ar_rmsnorm", COLLRUN_VERSION) {
   std::vector<collrun_option> options = of_two_shot;
   options.insert(options.end(),
                  {sentinel_oneshot_limit_option, pull_limit_option, sentinel_limit_option, sentinel_key_option});
-  add_for_devices<FusedAlgorithm<automatic>>(plugin,
-                                             describe("auto", "the best of the first three for each size", options));
+  add_for_devices<FusedAlgorithm<automatic_limits>>(
+      plugin, describe("auto", "the best of the first three for each size", options));
 }

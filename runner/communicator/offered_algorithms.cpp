@@ -101,8 +101,8 @@ std::size_t OfferedAlgorithms::load(const std::string& given) {
 }
 
 void OfferedAlgorithms::load_tuned_plugins() {
-  const std::string size = std::to_string(settings_.table.size);
-  for (const auto& [key, value] : {std::pair{"ranks", size}, {"device", settings_.device}}) {
+  const std::string ranks = std::to_string(settings_.table.size);
+  for (const auto& [key, value] : {std::pair{"ranks", ranks}, {"device", settings_.device}}) {
     const auto tuned = tuning_.context.find(key);
     if (tuned == tuning_.context.end() || tuned->second == value) continue;
     log_.warn(
@@ -112,17 +112,29 @@ void OfferedAlgorithms::load_tuned_plugins() {
   std::set<std::string> tried;
   for (const LoadedPlugin& plugin : catalog_) tried.insert(plugin.name);
   for (const TunedCall& call : tuning_.calls) {
-    for (const auto& [bytes, choices] : call.sizes) {
-      // A file names a plugin, and never a path to load.
-      const std::string& name = choices.front().plugin;
-      if (!is_wanted(call.keys.at("collective")) || !is_name(name) || !tried.insert(name).second) continue;
-      try {
-        load(name);
-      } catch (const Failure& failure) {
-        log_.warn(fmt::format("{}: {} The next choice stands in.", printable(tuning_.path), failure.what()));
+    const std::string& collective = call.keys.at("collective");
+    for (const auto& size : call.sizes) {
+      for (const Choice& choice : is_wanted(collective) ? size.second : std::vector<Choice>()) {
+        try {
+          // A file names a plugin, and never a path to load.
+          if (is_name(choice.plugin) && tried.insert(choice.plugin).second) load(choice.plugin);
+        } catch (const Failure& failure) {
+          log_.warn(fmt::format("{}: {} The next choice stands in.", printable(tuning_.path), failure.what()));
+        }
+        if (algorithm_of(collective, choice) != nullptr) break;
       }
     }
   }
+}
+
+/// Null if it is not loaded, or needs what no application has.
+const Algorithm* OfferedAlgorithms::algorithm_of(const std::string& collective, const Choice& choice) const {
+  for (const Algorithm* algorithm : algorithms_of(catalog_)) {
+    const bool is_it = algorithm->plugin == choice.plugin && algorithm->name == choice.algorithm &&
+                       algorithm->collective == collective && algorithm->device == settings_.device;
+    if (is_it && algorithm->needed_extensions.empty()) return algorithm;
+  }
+  return nullptr;
 }
 
 void OfferedAlgorithms::add_named(const LoadedPlugin& plugin) {
@@ -146,14 +158,11 @@ void OfferedAlgorithms::add_named(const LoadedPlugin& plugin) {
 /// Each costs scratch, so only the best that an application can have is made.
 void OfferedAlgorithms::add_tuned(const std::string& collective, const std::vector<Choice>& choices) {
   for (const Choice& choice : choices) {
-    for (const Algorithm* algorithm : algorithms_of(catalog_)) {
-      const bool is_it = algorithm->plugin == choice.plugin && algorithm->name == choice.algorithm &&
-                         algorithm->collective == collective;
-      if (!is_it || !is_usable(*algorithm) || !algorithm->needed_extensions.empty()) continue;
-      const std::string key = key_of_choice(collective, choice);
-      if (!tuned_.contains(key)) tuned_[key] = &variant_of(*algorithm, choice.options);
-      return;
-    }
+    const Algorithm* const algorithm = algorithm_of(collective, choice);
+    if (algorithm == nullptr || !is_usable(*algorithm)) continue;
+    const std::string key = key_of_choice(collective, choice);
+    if (!tuned_.contains(key)) tuned_[key] = &variant_of(*algorithm, choice.options);
+    return;
   }
 }
 

@@ -30,6 +30,7 @@ class OfferedAlgorithms {
   [[nodiscard]] bool is_usable(const Algorithm& algorithm) const;
   std::size_t load(const std::string& given);
   void load_tuned_plugins();
+  [[nodiscard]] const Algorithm* algorithm_of(const std::string& collective, const Choice& choice) const;
   void add_named(const LoadedPlugin& plugin);
   void add_tuned(const std::string& collective, const std::vector<Choice>& choices);
   const Variant& variant_of(const Algorithm& algorithm, const std::map<std::string, std::string>& options = {});

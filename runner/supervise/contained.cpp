@@ -79,7 +79,7 @@ void work_on_this_thread(const std::shared_ptr<ContainedWork>& contained) {
 
 }  // namespace
 
-std::string run_contained(std::function<void()> work, double seconds, Watchdog& watchdog) {
+std::optional<LostThread> run_contained(std::function<void()> work, double seconds, Watchdog& watchdog) {
   static std::once_flag once;
   std::call_once(once, catch_contained_signals);
   const auto contained = std::make_shared<ContainedWork>();
@@ -94,14 +94,14 @@ std::string run_contained(std::function<void()> work, double seconds, Watchdog& 
     interrupt_python_thread(thread.native_handle());
     pthread_kill(thread.native_handle(), stop_request_signal());
     thread.detach();
-    return fmt::format("had not returned after {:.3g} s", seconds);
+    return LostThread{fmt::format("had not returned after {:.3g} s", seconds), true};
   }
   if (contained->signal == 0) {
     thread.join();
     return {};
   }
   thread.detach();
-  return fmt::format("crashed with signal {} ({})", contained->signal.load(), strsignal(contained->signal));
+  return LostThread{fmt::format("crashed with signal {} ({})", contained->signal.load(), strsignal(contained->signal))};
 }
 
 }  // namespace collrun::runner

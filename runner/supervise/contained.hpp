@@ -2,14 +2,20 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "supervise/worker.hpp"
 
 namespace collrun::runner {
 
-/// Returns nothing if `work` returned, and otherwise what became of it, as "crashed with signal 11 (...)". The thread
-/// then sleeps for ever, so `work` must own all that it uses. It must not throw.
-std::string run_contained(std::function<void()> work, double seconds, Watchdog& watchdog);
+struct LostThread {
+  std::string text;  ///< As "crashed with signal 11 (...)".
+  bool has_hung = false;
+};
+
+/// Returns nothing if `work` returned. Otherwise its thread sleeps for ever, so `work` must own all that it uses. It
+/// must not throw.
+std::optional<LostThread> run_contained(std::function<void()> work, double seconds, Watchdog& watchdog);
 
 }  // namespace collrun::runner

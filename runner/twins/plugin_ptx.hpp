@@ -2,6 +2,8 @@
 // read once in a process, and any thread may ask for it.
 #pragma once
 
+#include <tuple>
+
 #include "backends/kernel_driver.hpp"
 #include "base/fields.hpp"
 #include "host/algorithm.hpp"
@@ -15,7 +17,9 @@ struct KernelSource {
   int ptx_target = 0;
   std::string offered_ptx;  ///< Empty for a kernel in a file.
 
-  auto operator<=>(const KernelSource&) const = default;
+  bool operator<(const KernelSource& other) const {
+    return std::tie(name, ptx_target, offered_ptx) < std::tie(other.name, other.ptx_target, other.offered_ptx);
+  }
 };
 COLLRUN_FIELDS(KernelSource, name, ptx_target, offered_ptx)
 

@@ -175,9 +175,9 @@ Verdict judge_submissions(std::vector<Submission> submissions, Watchdog& watchdo
   }
   if (judging->judges.empty()) return {};
 
-  const std::string loss = run_contained([judging] { judging->run(); }, seconds, watchdog);
-  if (loss.starts_with("had not")) has_hung = true;
-  Verdict verdict = loss.empty() ? judging->verdict : Verdict{loss + ".", true};
+  const std::optional<LostThread> loss = run_contained([judging] { judging->run(); }, seconds, watchdog);
+  if (loss && loss->has_hung) has_hung = true;
+  Verdict verdict = loss ? Verdict{loss->text + ".", true} : judging->verdict;
   verdict.call_number =
       judging->judges[std::min(judging->current.load(), judging->judges.size() - 1)].submission().call_number;
   return verdict;

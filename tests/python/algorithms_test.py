@@ -6,7 +6,7 @@ import shlex
 import sys
 from unittest import mock
 
-from user import HERE, PATIENT, PLUGINS, UserTest, needs
+from user import HERE, PATIENT, PLUGINS, UserTest, manual_example, needs
 
 import collrun
 
@@ -109,6 +109,10 @@ class PythonCollectives(UserTest):
             self.assertRaisesRegex(collrun.CheckFailed, r"(?s)with:by=[02].*rotated has"),
         ):
             collrun.check(PLUGINS / "rotation.py", **flags | {"trial": "sizes"})
+
+    def test_the_manuals_collective_passes(self):
+        path = self.write("doubling.py", manual_example("python.md", "doubling.py"))
+        self.assertEqual(self.statuses(collrun.check(path, trial="sizes", ranks=2, **PATIENT)), {"sizes": "passed"})
 
     def test_a_judge_that_raises_or_hangs_costs_its_case(self):
         flags = ["--plugin", PLUGINS / "rotation.py", "--hidden", 8, "--tokens", "1,2,3", "--validate-only", "-T", 8]

@@ -1,15 +1,17 @@
 """collrun.Communicator between processes on the CPU, on NumPy's arrays. Each function here is the life of one rank."""
 
+import copy
 import gc
 import json
 import logging
 import os
 import signal
 import time
+import weakref
 from pathlib import Path
 
 from ranks import raises
-from user import BUILD, HERE, UserTest, needs
+from user import BUILD, HERE, UserTest, manual_example, needs
 
 import collrun
 
@@ -157,6 +159,15 @@ def symmetric_memory(me):
     assert kept.sum() == 15
 
 
+def owner_is_collected(me):
+    owner = copy.copy(me)
+    owner.own = owner.communicator(collectives="allreduce")
+    gone = weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert gone() is None
+
+
 def chosen_path(me, settings):
     import numpy
 
@@ -170,6 +181,15 @@ def chosen_path(me, settings):
             x = numpy.ones(count, "float32")
             assert (communicator.all_reduce(x) == me.size).all()
             print(communicator.algorithm_for(x))
+
+
+class CommunicatorFromC(UserTest):
+    def test_the_manuals_program_builds_with_cmake_and_runs(self):
+        self.write("use.c", manual_example("communicator.md", "use.c"))
+        self.write("CMakeLists.txt", manual_example("communicator.md", "use"))
+        self.execute("cmake", "-S", ".", "-B", "build", f"-Dcollrun_ROOT={collrun.prefix()}")
+        self.execute("cmake", "--build", "build")
+        self.assertEqual(self.execute("build/use"), "done\n")
 
 
 @needs("numpy")
@@ -197,6 +217,9 @@ class NumpyCommunicator(UserTest):
             self.on_ranks("communicator_test", "one_is_lost", 2, "never_comes")[0],
             r"rank 1 has kept rank 0 waiting for 3 s.*\nspoiled",
         )
+
+    def test_the_all_gather_does_not_keep_the_communicators_owner_alive(self):
+        self.on_ranks("communicator_test", "owner_is_collected", 1)
 
     def test_wrong_arguments_raise_before_anything_is_launched(self):
         self.on_ranks("communicator_test", "wrong_arguments", 2)

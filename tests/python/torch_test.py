@@ -3,7 +3,7 @@
 import sys
 
 from ranks import raises
-from user import EXAMPLES, UserTest, needs
+from user import EXAMPLES, UserTest, manual_example, needs
 
 import collrun
 
@@ -139,18 +139,13 @@ def compiled(me, device, backend):
     communicator.close()
 
 
+def torchrun(test, *words):
+    flags = "--nproc-per-node=2 --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 --local-addr=127.0.0.1"
+    return test.execute(sys.executable, "-m", "torch.distributed.run", *flags.split(), *words)
+
+
 def decode(test, device, *flags):
-    words = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-    ]
-    printed = test.execute(
-        sys.executable, *words, EXAMPLES / "llama/decode.py", "--device", device, "--hidden", 256, "--passes", 1, *flags
-    )
+    printed = torchrun(test, EXAMPLES / "llama/decode.py", "--device", device, "--hidden", 256, "--passes", 1, *flags)
     test.assertEqual(printed.count("  matches"), 3, printed)
 
 
@@ -168,3 +163,7 @@ class TorchCommunicator(UserTest):
 
     def test_the_examples_logits_match_the_unsharded_models(self):
         decode(self, "cpu", "--tokens", 8)
+
+    def test_the_manuals_program_runs(self):
+        program = manual_example("communicator.md", "use.py") + "print('shapes', *y.shape, *residual.shape)"
+        self.assertIn("shapes 8 4096 8 4096", torchrun(self, "--redirects=1:1", self.write("use.py", program)))

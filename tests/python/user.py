@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,11 @@ def needs(*modules):
     """Where COLLRUN_TEST_ALL_PACKAGES is set, a missing one fails the test instead."""
     missing = [name for name in modules if importlib.util.find_spec(name) is None]
     return unittest.skipIf(missing and "COLLRUN_TEST_ALL_PACKAGES" not in os.environ, f"needs {', '.join(missing)}")
+
+
+def manual_example(page, name):
+    text = (HERE.parents[1] / "sdk/docs" / page).read_text()
+    return re.search(rf"^```\w+ {re.escape(name)}\n(.*?)^```", text, re.M | re.S)[1]
 
 
 @functools.cache

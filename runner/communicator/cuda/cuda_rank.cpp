@@ -40,6 +40,8 @@ class CudaRank final : public RankDevice {
     zero(memory, sizeof(GuardState));
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, guard_kernel()), "loading a kernel");
+    // Code for an older GPU has no wait for the kernel before. A graph can capture a dependent launch from CUDA 12.3.
+    guard_overlaps_ = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
   }
 
   [[nodiscard]] DeviceFacts facts() const override { return facts_; }
@@ -82,13 +84,11 @@ class CudaRank final : public RankDevice {
   void guard(const CallOutputs& outputs, void* stream) override {
     cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    // A graph can capture a dependent launch from CUDA 12.3.
-    const bool overlaps = CUDART_VERSION >= 12030 && facts_.compute_capability >= 90;
     const cudaLaunchConfig_t config{.gridDim = 1,
                                     .blockDim = 128,
                                     .stream = static_cast<cudaStream_t>(stream),
                                     .attrs = &overlap,
-                                    .numAttrs = overlaps ? 1U : 0U};
+                                    .numAttrs = guard_overlaps_ ? 1U : 0U};
     void* state = guard_state_.get();
     StopWords* stop_words = words_.get();
     void* parameters[] = {&state, &stop_words, const_cast<CallOutputs*>(&outputs)};
@@ -106,6 +106,7 @@ class CudaRank final : public RankDevice {
   int index_;
   std::size_t rank_ = 0;
   DeviceFacts facts_;
+  bool guard_overlaps_ = false;
   CudaStream stream_;
   CudaEvent event_;
   Owned<StopWords*, cudaFreeHost> words_;

@@ -54,10 +54,11 @@ class Handle:
 
     def __init__(self, all_gather: AllGather, size: int, **settings: object) -> None:
         failures: list[BaseException] = []
+        callback = [all_gather]  # Emptied below: the table outlives this object, and must not keep its owner alive.
 
         def gather(_context: int, mine: int, whole: int, nbytes: int) -> int:
             try:
-                parts = [bytes(part) for part in all_gather(ctypes.string_at(mine, nbytes))]
+                parts = [bytes(part) for part in callback[0](ctypes.string_at(mine, nbytes))]
                 if [len(part) for part in parts] != [nbytes] * size:
                     raise ValueError(f"the all-gather must return the {nbytes} bytes of each of {size} ranks.")
                 ctypes.memmove(whole, b"".join(parts), nbytes * size)
@@ -73,6 +74,7 @@ class Handle:
         self._launch = _library().collrun_communicator_launch
         table = abi.filled(abi.CommunicatorSettings, size=size, all_gather=gather, log=_log, **settings)
         status = _library().collrun_communicator_create(byref(table), byref(self.pointer), self._message_pointer)
+        callback.clear()
         if failures:
             raise failures[0]
         if status != abi.OK:

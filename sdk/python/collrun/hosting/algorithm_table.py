@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -113,6 +114,11 @@ class AlgorithmBridge:
         del self._instances[handle]
 
     def _ptx_of(self, _table: int, function: int, name: bytes) -> int | None:
-        text = self._class.kernel_ptx(name.decode()) if hasattr(self._class, "kernel_ptx") else None
-        text = text or triton_ptx_of(function)
+        try:
+            text = self._class.kernel_ptx(name.decode()) if hasattr(self._class, "kernel_ptx") else None
+            text = text or triton_ptx_of(function)
+        except Exception:
+            # The extension has no way to fail. The trial then says that it lacks the PTX.
+            traceback.print_exc()
+            return None
         return lasting_text(text) if text else None

@@ -49,6 +49,8 @@ class CollectiveBridge:
         declaration, cls = self.declaration, self._class
         if not hasattr(cls, "describe"):
             raise UnusablePlugin(f"the collective {declaration.name} has no static method describe(shape, rank).")
+        if hasattr(cls, "bus_factor"):
+            float(cls.bus_factor(2))  # Later, it has no way to fail.
         return abi.filled(
             abi.Collective,
             name=declaration.name,

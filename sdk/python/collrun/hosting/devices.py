@@ -85,7 +85,7 @@ class CudaDevice(CpuDevice):
         state = self.view.index, self._stream, torch, cupy
         if getattr(_thread, "state", None) == state:
             return
-        if torch is not None:
+        if torch is not None and torch.cuda.is_available():
             torch.cuda.set_device(self.view.index)
             torch.cuda.set_stream(
                 torch.cuda.ExternalStream(self._stream) if self._stream else torch.cuda.default_stream()

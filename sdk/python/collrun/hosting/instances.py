@@ -32,8 +32,6 @@ class Instance:
             device.close()
             raise
         device.finish_work()
-        if setup.device == "cuda":
-            setup.barrier()
 
     def prepare(self, pointer: Any) -> None:
         self._device.make_current()

@@ -1,16 +1,16 @@
-"""The package's copy of the ABI, against the headers."""
+"""What the package repeats of the C++ side: the ABI, and the programs' names."""
 
 import ctypes
 import re
 
-from user import HERE, UserTest
+from user import BUILD, HERE, UserTest
 
 import collrun
 from collrun import abi, elements
 from collrun.application.library import REQUEST
 
 
-class PythonAbi(UserTest):
+class PythonCopies(UserTest):
     def test_every_struct_and_constant_is_as_in_the_headers(self):
         facts = {"sizeof(collrun_request)": REQUEST.size, "offsetof(collrun_request, stream)": REQUEST.size - 64}
         for name, value in vars(abi).items():
@@ -42,3 +42,9 @@ class PythonAbi(UserTest):
         self.execute(
             "cc", "-fsyntax-only", "-I", headers if headers.exists() else HERE.parents[1] / "sdk/include", source
         )
+
+    def test_the_wheel_has_a_command_for_each_program(self):
+        commands = re.findall(
+            r'^(\w+) = "collrun.installation:start_program"', (HERE.parents[1] / "pyproject.toml").read_text(), re.M
+        )
+        self.assertEqual(set(commands), {path.name for path in (BUILD / "bin").iterdir()})
