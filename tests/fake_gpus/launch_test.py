@@ -15,6 +15,14 @@ class FakeLaunches(FakeMachine):
         self.assertEqual(len(self.events("edge")) - from_checks, ranks * (timed_calls - 1))
         self.assertEqual(self.values("edge", "programmatic"), {"1"})
 
+    def test_code_for_an_older_gpu_never_starts_beside_the_kernel_before(self) -> None:
+        """It was compiled without griddepcontrol.wait."""
+        for ptx_version, dependent in (80, "0"), (90, "1"):
+            self.run_on_fake(f"collrun --plugin ar_lsa --algo vector {QUICK}", ptx_version=ptx_version)
+            if self.saved()["context"]["cuda_runtime_version"].startswith("12.2"):
+                dependent = "0"
+            self.assertEqual({launch["dependent"] for launch in self.launches("TwoShot")}, {dependent})
+
     def test_multicast_hardware_gets_few_blocks_unless_more_are_asked_for(self) -> None:
         for plugin, algorithm in ("ar_multimem", "vector"), ("allgather", "multimem"):
             for flags, blocks in ("", "8"), ("--set multicast_blocks=32", "32"):

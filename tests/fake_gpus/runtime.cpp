@@ -83,7 +83,8 @@ cudaError_t log_launch(const void* handle, dim3 grid, dim3 block, void** argumen
   } else if (name.find("runner") == std::string::npos) {
     while (setting("STUCK_PLUGIN", 0) != 0) pause();
   }
-  std::string facts = fmt::format("gpu={} kernel={} blocks={}", current_gpu(), name, grid.x);
+  std::string facts =
+      fmt::format("gpu={} kernel={} blocks={} dependent={:d}", current_gpu(), name, grid.x, is_dependent);
   // The mangled names of the two kernels that take these arguments.
   if (name.find("MultimemAllreduce") != std::string::npos || name.find("7TwoShotI") != std::string::npos) {
     const auto& args = *static_cast<const kernels::SlicedArgs*>(arguments[1]);
@@ -148,7 +149,10 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ke
   });
   return log_launch(kernel, config->gridDim, config->blockDim, arguments, config->stream, is_dependent);
 }
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) { return cudaSuccess; }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
+  attributes->ptxVersion = setting("PTX_VERSION", 90);
+  return cudaSuccess;
+}
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) {
   *blocks = 4;
   return cudaSuccess;

@@ -173,7 +173,8 @@ class SessionCheck {
     if (result.status != Status::wrong || !result.failed_call || finding.failed_seeds.size() > 1) return;
 
     const std::string diagnosis = result.diagnosis;
-    const ShrunkFailure smallest = shrink(runner_, {attempt, std::move(result)}, plan_.thorough ? 10 : 1);
+    const double shrinking_seconds = std::max(plan_.trial_seconds / 60, 1.0);
+    const ShrunkFailure smallest = shrink(runner_, {attempt, std::move(result)}, shrinking_seconds);
     FailureShrunk shrunk{smallest.result.text, described(smallest.attempt, &smallest.result.failed_call.value())};
     if (smallest.needed_call) {
       shrunk.text += fmt::format("\nIt passes alone, and fails after {}.",

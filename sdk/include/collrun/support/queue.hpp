@@ -54,9 +54,16 @@ inline bool two_grids_fit(const void* kernel, const Grid& grid, const collrun_te
   return 2 * grid.blocks <= share * (blocks_per_processor - 1);
 }
 
+/// Code that was compiled for a GPU before sm_90 has no such wait, even where it runs on a later one.
+inline bool waits_for_previous_kernel(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check_cuda(cudaFuncGetAttributes(&attributes, kernel), "reading a kernel's attributes");
+  return attributes.ptxVersion >= 90;
+}
+
 inline void Queue::launch_on_cuda(const void* kernel, const Grid& grid, const void* args) const {
-  // A graph can capture a dependent launch from CUDA 12.3.
-  const bool can_overlap = CUDART_VERSION >= 12030 && team_->compute_capability >= 90;
+  // A plugin's kernels are all compiled for the same GPUs. A graph can capture a dependent launch from CUDA 12.3.
+  thread_local const bool can_overlap = CUDART_VERSION >= 12030 && waits_for_previous_kernel(kernel);
   bool overlaps = can_overlap && two_grids_fit(kernel, grid, *team_);
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;

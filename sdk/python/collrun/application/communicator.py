@@ -26,7 +26,9 @@ def _never() -> bool:
     return False
 
 
-def _listed(values: FilePath | Iterable[FilePath]) -> list[str]:
+def _listed(values: FilePath | Iterable[FilePath] | None) -> list[str]:
+    if values is None:
+        return []
     return [os.fspath(values)] if isinstance(values, str | os.PathLike) else [os.fspath(value) for value in values]
 
 
@@ -63,9 +65,9 @@ class Communicator:
         size: int | None = None,
         device: object = None,
         tuning: FilePath | None = None,
-        plugins: FilePath | Iterable[FilePath] = (),
-        algorithms: str | Iterable[str] = (),
-        collectives: str | Iterable[str] = (),
+        plugins: FilePath | Iterable[FilePath] | None = None,
+        algorithms: str | Iterable[str] | None = None,
+        collectives: str | Iterable[str] | None = None,
         timeout: float = 600,
         staging_bytes: int = 0,
         guard: bool = True,
