@@ -1,5 +1,7 @@
 #include "spec/parameters.hpp"
 
+#include <utility>
+
 #include "base/failure.hpp"
 #include "base/lists.hpp"
 #include "base/text.hpp"

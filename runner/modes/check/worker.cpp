@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "modes/check/emulation.hpp"
 #include "modes/check/rounds.hpp"
 #include "modes/check/shrink.hpp"
