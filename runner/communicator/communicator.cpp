@@ -56,10 +56,13 @@ void Communicator::serve(const Variant& variant) {
     }
     ServedAlgorithm& served = served_.emplace_back(variant, group_, staging);
     reason = served.declined().value_or("");
-    if (reason.empty()) served_by_variant_[&variant] = &served;
-    if (!reason.empty()) served_.pop_back();
+    if (reason.empty()) {
+      served_by_variant_[&variant] = &served;
+      return;
+    }
+    served_.pop_back();
   }
-  if (!reason.empty()) unserved_[&variant] = fmt::format("{}: {}", algorithm.full_name(), reason);
+  unserved_[&variant] = fmt::format("{}: {}", algorithm.full_name(), reason);
 }
 
 Communicator::~Communicator() {

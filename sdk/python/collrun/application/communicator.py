@@ -34,14 +34,20 @@ def _listed(values: FilePath | Iterable[FilePath] | None) -> list[str]:
 
 def _gpu_of(device: object) -> int | None:
     """None for the CPU."""
-    torch = sys.modules.get("torch")
-    has_cuda = torch is not None and device != "cpu" and torch.cuda.is_available()
-    kind, _, index = str("cuda" if has_cuda else "cpu").partition(":") if device is None else str(device).partition(":")
     if isinstance(device, int):
         return device
+    torch = sys.modules.get("torch")
+    has_cuda = torch is not None and device != "cpu" and torch.cuda.is_available()
+    if device is None:
+        device = "cuda" if has_cuda else "cpu"
+    kind, _, index = str(device).partition(":")
     if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
         raise ValueError(f"the device is {device!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
-    return None if kind == "cpu" else int(index) if index else torch.cuda.current_device() if torch and has_cuda else 0
+    if kind == "cpu":
+        return None
+    if index:
+        return int(index)
+    return int(torch.cuda.current_device()) if torch and has_cuda else 0
 
 
 class Communicator:
@@ -151,13 +157,10 @@ class Communicator:
                 return x
             return _traced(self._ops.all_reduce(x, self.order, self.name, op), out)
         framework = self._framework(x)
-        out = (
-            framework.empty_like(x)
-            if out is None
-            else out
-            if out is x
-            else self._output(framework, x, out, tuple(x.shape))
-        )
+        if out is None:
+            out = framework.empty_like(x)
+        elif out is not x:
+            out = self._output(framework, x, out, tuple(x.shape))
         send_and_receive(
             self._launch, framework, "allreduce", OP_CODES.get(op) or op_code(op), framework.count(x), x, out
         )
