@@ -1,5 +1,6 @@
 #include "ar_rmsnorm/fused_norm.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "collrun/support/loading.hpp"
@@ -10,7 +11,7 @@
 namespace collrun::support {
 namespace {
 
-constexpr std::uint64_t max_hop_row_bytes = std::uint64_t{16} * kernels::hop_packs_per_lane * wide_threads;
+constexpr std::uint64_t max_hop_pieces = 16384;
 constexpr std::uint64_t max_pulled_bytes = 4 * mib;
 // Of both halves of all blocks. With its escape words, the pulled wire and the staging, scratch stays under 64 MiB.
 constexpr std::uint64_t max_exchange_bytes = 16 * mib;
@@ -19,10 +20,9 @@ std::uint64_t most_half_bytes(const Settings& settings) {
   return max_exchange_bytes / 2 / settings.blocks / kernels::line_bytes * kernels::line_bytes;
 }
 
-/// Short rows share a block, up to a pack for each of its lanes.
-std::uint64_t hop_block_rows(const NormShape& shape, const Settings& settings) {
-  const std::uint64_t least = std::uint64_t{16} * narrow_threads / shape.row_bytes;
-  return std::min(std::max(kernels::slice_length(shape.rows, settings.blocks, 1), least), shape.rows);
+/// Fewer than two pieces are not worth a block.
+std::uint64_t hop_block_pieces(std::uint64_t pieces, const Settings& settings) {
+  return std::min(std::max<std::uint64_t>(kernels::slice_length(pieces, settings.blocks, 1), 2), pieces);
 }
 
 std::uint64_t half_bytes_for(NormPath path, std::uint64_t block_bytes, std::uint64_t ranks) {
@@ -33,18 +33,20 @@ std::optional<NormPath> choose_norm_path(const collrun_shape& call, const Settin
                                          const NormLimits& limits) {
   const NormShape shape(call);
   const auto ranks = static_cast<std::uint64_t>(settings.ranks);
+  const std::uint64_t pieces = shape.rows * shape.row_pieces(settings.device);
   const auto holds = [&](std::uint64_t limit) {
-    return limit > 0 && shape.bytes() <= limit && shape.row_bytes <= max_hop_row_bytes;
+    return limit > 0 && shape.bytes() <= limit && pieces <= max_hop_pieces;
   };
   const auto fits_exchange = [&](NormPath path) {
-    const std::uint64_t block_bytes = hop_block_rows(shape, settings) * shape.row_bytes;
+    const std::uint64_t block_bytes = hop_block_pieces(pieces, settings) * shape.piece_bytes(settings.device);
     return !shape.is_sharded && half_bytes_for(path, block_bytes, ranks) <= most_half_bytes(settings);
   };
-  if (holds(limits.one_hop) && fits_exchange(NormPath::one_hop)) return NormPath::one_hop;
-  if (holds(std::min(limits.pull_then_push, max_pulled_bytes)) && call.memory == COLLRUN_MEMORY_SYMMETRIC) {
-    return NormPath::pull_then_push;
-  }
-  if (holds(limits.two_hops) && shape.row_bytes >= 16 * ranks * ranks && fits_exchange(NormPath::two_hops)) {
+  const bool can_pull =
+      holds(std::min(limits.sizes.pull_then_push, max_pulled_bytes)) && call.memory == COLLRUN_MEMORY_SYMMETRIC;
+  if (holds(can_pull ? limits.sizes.one_hop_before_pull : limits.sizes.one_hop) && fits_exchange(NormPath::one_hop))
+    return NormPath::one_hop;
+  if (can_pull) return NormPath::pull_then_push;
+  if (holds(limits.sizes.two_hops) && fits_exchange(NormPath::two_hops)) {
     return NormPath::two_hops;
   }
   return limits.has_two_shot ? std::optional(NormPath::two_shot) : std::nullopt;
@@ -57,9 +59,9 @@ Support FusedNorm::supports(const collrun_shape& shape, const Settings& settings
   const std::optional<NormPath> path = choose_norm_path(shape, settings, limits);
   if (!path) {
     return Support::no(
-        limits.pull_then_push > 0
-            ? "it takes symmetric buffers of up to 4 MiB, with rows of up to 32 KiB; auto serves all"
-            : "it takes the full residual, rows of up to 32 KiB, and what its scratch holds; auto serves all");
+        limits.sizes.pull_then_push > 0
+            ? "it takes symmetric buffers of up to 4 MiB and 16,384 rows; auto serves all"
+            : "it takes the full residual, up to 16,384 rows, and what its scratch holds; auto serves all");
   }
   if (*path != NormPath::two_shot) {
     constexpr std::array labels{"sentinel one-shot", "pull then push", "sentinel two-shot"};
@@ -81,7 +83,10 @@ FusedNorm::FusedNorm(const Setup& setup, const Settings& settings, const NormLim
                                                                : settings.blocks),
       round_bytes_(value_or(setup.options, round_bytes_option, 0)) {
   // A round's rows should still be in the cache when they are normed.
-  if (round_bytes_ == 0) round_bytes_ = settings.device == Device::cpu ? 256 * kib : 8 * mib;
+  if (round_bytes_ == 0) {
+    round_bytes_ =
+        settings.device == Device::cpu ? 256 * kib : std::min(8 * mib, 16 * mib / setup.team.ranks_per_device);
+  }
   ScratchLayout layout(settings);
   reserve_wires(setup, layout);
   if (limits.has_two_shot && needs_staging(setup)) {
@@ -97,16 +102,19 @@ FusedNorm::FusedNorm(const Setup& setup, const Settings& settings, const NormLim
 void FusedNorm::reserve_wires(const Setup& setup, ScratchLayout& layout) {
   std::uint64_t half_bytes = 0;
   for (const auto& [path, limit] :
-       {std::pair{NormPath::one_hop, limits_.one_hop}, {NormPath::two_hops, limits_.two_hops}}) {
+       {std::pair{NormPath::one_hop, limits_.sizes.one_hop}, {NormPath::two_hops, limits_.sizes.two_hops}}) {
     const std::uint64_t largest = std::min(limit, max_bytes_);
-    // A block has its share of the bytes, rounded up to a row.
-    const std::uint64_t block_bytes = std::min(largest, largest / settings_.blocks + max_hop_row_bytes);
+    // Where rows end in a short piece, some blocks have up to twice their share.
+    const std::uint64_t block_bytes = std::min(largest, 2 * (largest / settings_.blocks + kernels::gpu_piece_bytes));
     if (largest > 0) half_bytes = std::max(half_bytes, half_bytes_for(path, block_bytes, settings_.ranks));
   }
   exchange_area_ = layout.reserve_area(std::min(half_bytes, most_half_bytes(settings_)));
-  pulled_area_.offset = layout.reserve(std::min({limits_.pull_then_push, max_pulled_bytes, max_bytes_}));
+  pulled_area_.offset = layout.reserve(std::min({limits_.sizes.pull_then_push, max_pulled_bytes, max_bytes_}));
   hop_args_.code =
       reserve_escapes(layout, setup.options, exchange_area_.offset, layout.reserve(0) - exchange_area_.offset);
+  const auto sums_bytes = static_cast<std::uint32_t>(max_hop_pieces * sizeof(kernels::WordPair));
+  hop_args_.sums = {layout.reserve(2 * std::uint64_t{sums_bytes}), sums_bytes};
+  hop_args_.most_blocks = settings_.blocks;
 }
 
 void FusedNorm::launch(const collrun_call& call) {
@@ -115,8 +123,8 @@ void FusedNorm::launch(const collrun_call& call) {
   if (shape.count * shape.element_bytes > max_bytes_) {
     throw Error(COLLRUN_ERROR, "the call is larger than the max_bytes that create was given");
   }
-  const std::optional<NormPath> path =
-      why_no_norm(shape).empty() ? choose_norm_path(shape, settings_, limits_) : std::nullopt;
+  if (const std::string reason = why_no_norm(shape); !reason.empty()) throw Error(COLLRUN_ERROR, reason);
+  const std::optional<NormPath> path = choose_norm_path(shape, settings_, limits_);
   if (!path) throw Error(COLLRUN_ERROR, "the call has a shape that supports declines");
   const Queue queue(settings_.device, *team_, call.stream);
   *path == NormPath::two_shot ? launch_two_shot(queue, call) : launch_hops(queue, call, *path);
@@ -124,15 +132,22 @@ void FusedNorm::launch(const collrun_call& call) {
 
 void FusedNorm::launch_hops(const Queue& queue, const collrun_call& call, NormPath path) {
   const NormShape shape(*call.shape);
-  const std::uint64_t block_rows = hop_block_rows(shape, settings_);
-  hop_args_.rows = norm_rows_of(call, *team_);
-  hop_args_.block_rows = static_cast<std::uint32_t>(block_rows);
-  hop_args_.shard_rows = shape.is_sharded ? static_cast<std::uint32_t>(shape.shard_rows(settings_.ranks)) : 0;
-  hop_args_.area = path == NormPath::pull_then_push ? pulled_area_ : exchange_area_;
-  if (path == NormPath::pull_then_push) fill_table(hop_args_.send, call.send->peers, settings_.ranks);
-  const Grid grid{static_cast<int>(kernels::slice_length(shape.rows, block_rows, 1)),
-                  norm_threads(shape.row_bytes, block_rows * shape.row_bytes, kernels::hop_packs_per_lane,
-                               settings_.threads != 0 ? settings_.threads : narrow_threads)};
+  const std::uint64_t row_pieces = shape.row_pieces(settings_.device);
+  const std::uint64_t pieces = shape.rows * row_pieces;
+  const std::uint64_t block_pieces = hop_block_pieces(pieces, settings_);
+  hop_args_.rows = norm_rows_of(call, settings_.device, *team_);
+  hop_args_.pieces = static_cast<std::uint32_t>(pieces);
+  hop_args_.share = static_cast<std::uint32_t>(block_pieces);
+  hop_args_.is_sharded = shape.is_sharded;
+  hop_args_.area = exchange_area_;
+  if (path == NormPath::pull_then_push) {
+    hop_args_.share = static_cast<std::uint32_t>(shape.is_sharded ? shape.shard_rows(settings_.ranks) * row_pieces
+                                                                  : kernels::slice_length(pieces, settings_.ranks, 1));
+    hop_args_.area = pulled_area_;
+    fill_table(hop_args_.send, call.send->peers, settings_.ranks);
+  }
+  const Grid grid{static_cast<int>(kernels::slice_length(pieces, block_pieces, 1)),
+                  norm_threads(block_pieces, settings_.threads != 0 ? settings_.threads : narrow_threads)};
   const auto find = [&](auto tag) { return norm_hop_kernel(tag, path, call.shape->type, settings_.ranks); };
   queue.launch(with_tag(settings_.device, find), grid, hop_args_);
 }
@@ -141,6 +156,8 @@ void FusedNorm::point_two_shot_at(const collrun_buffer& send, const collrun_buff
   const std::uint64_t offset = two_shot_args_.is_staged ? staging_offset_ : 0;
   fill_table(two_shot_args_.send, send.peers, settings_.ranks, offset);
   fill_table(two_shot_args_.receive, receive.peers, settings_.ranks, offset);
+  std::byte** const receivers = two_shot_args_.receive.of;
+  std::rotate(receivers, receivers + team_->rank, receivers + settings_.ranks);
   two_shot_args_.send_multicast = bytes_at(send.multicast, offset);
   two_shot_args_.receive_multicast = bytes_at(receive.multicast, offset);
   if (limits_.multicast == Multicast::hardware && (send.multicast == nullptr || receive.multicast == nullptr)) {
@@ -151,7 +168,7 @@ void FusedNorm::point_two_shot_at(const collrun_buffer& send, const collrun_buff
 void FusedNorm::launch_two_shot(const Queue& queue, const collrun_call& call) {
   const NormShape shape(*call.shape);
   kernels::NormTwoShotArgs& args = two_shot_args_;
-  args.rows = norm_rows_of(call, *team_);
+  args.rows = norm_rows_of(call, settings_.device, *team_);
   args.shard_rows = shape.shard_rows(settings_.ranks);
   args.is_staged = call.shape->memory != COLLRUN_MEMORY_SYMMETRIC;
   if (args.is_staged) {
@@ -165,19 +182,20 @@ void FusedNorm::launch_two_shot(const Queue& queue, const collrun_call& call) {
 
   // Only a sharded call on symmetric buffers meets no barrier between its rounds.
   const std::uint64_t round_bytes = args.is_staged ? staging_bytes_ : shape.is_sharded ? 1024 * mib : round_bytes_;
-  const std::uint64_t most_rows = std::max<std::uint64_t>(round_bytes / (settings_.ranks * shape.row_bytes), 1);
+  // Sharded, a block takes its rows of every owner's.
+  const std::uint64_t owners = shape.is_sharded ? settings_.ranks : 1;
+  const std::uint64_t rows = shape.is_sharded ? args.shard_rows : shape.rows;
+  const std::uint64_t most_rows = std::max<std::uint64_t>(round_bytes / (owners * shape.row_bytes), 1);
   const std::uint64_t most_blocks = std::min<std::uint64_t>(two_shot_blocks_, most_rows);
-  const std::uint64_t block_rows = kernels::slice_length(args.shard_rows, most_blocks, 1);
+  const std::uint64_t block_rows = kernels::slice_length(rows, most_blocks, 1);
   const std::uint64_t rounds = kernels::slice_length(block_rows, most_rows / most_blocks, 1);
   args.round_rows = static_cast<std::uint32_t>(kernels::slice_length(block_rows, rounds, 1));
 
-  const std::uint64_t block_bytes = args.round_rows * shape.row_bytes;
-  const int usual = settings_.threads != 0                 ? settings_.threads
-                    : shape.bytes() >= settings_.wide_from ? wide_threads
-                                                           : narrow_threads;
-  const Grid grid{
-      static_cast<int>(std::min(kernels::slice_length(args.shard_rows, args.round_rows, 1), most_blocks)),
-      norm_threads(shape.row_bytes, block_bytes * settings_.ranks, kernels::two_shot_packs_per_lane, usual)};
+  // It moves twice the bytes of an allreduce.
+  const int usual = 2 * shape.bytes() >= settings_.wide_from ? wide_threads : narrow_threads;
+  const Grid grid{static_cast<int>(std::min(kernels::slice_length(rows, args.round_rows, 1), most_blocks)),
+                  norm_threads(owners * args.round_rows * shape.row_pieces(settings_.device),
+                               settings_.threads != 0 ? settings_.threads : usual)};
   const auto find = [&](auto tag) {
     return norm_two_shot_kernel(tag, limits_.multicast, call.shape->type, settings_.ranks, shape.is_sharded);
   };

@@ -3,6 +3,7 @@
 
 #include "ar_rmsnorm/kernels.hpp"
 #include "collrun/support/scratch.hpp"
+#include "support/gpu_limits.hpp"
 
 namespace collrun::support {
 
@@ -10,11 +11,9 @@ inline constexpr collrun_option round_bytes_option = integer_option(
     "round_bytes", "what the two-shot takes between two barriers, and stages at once; 0 for the device's default", "0",
     0, 32 * mib, "64K,2M,8M,32M");
 
-/// In bytes of the input, and in the order in which they are tried. 0 turns a path off.
+/// `sizes` are bytes of the input, and 0 turns a path off.
 struct NormLimits {
-  std::uint64_t one_hop = 0;
-  std::uint64_t pull_then_push = 0;
-  std::uint64_t two_hops = 0;
+  NormSizes sizes;
   bool has_two_shot = false;
   Multicast multicast = Multicast::none;  ///< Of the two-shot.
 };

@@ -1,5 +1,6 @@
 #include "ar_rmsnorm/kernels.hpp"
 #include "collrun/kernels/rmsnorm/hops.hpp"
+#include "collrun/kernels/rmsnorm/pull_then_push.hpp"
 #include "collrun/support/entry.hpp"
 #include "support/kernels/norm_dispatch.hpp"
 

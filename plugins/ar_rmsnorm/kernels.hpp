@@ -8,6 +8,7 @@ namespace collrun::support {
 
 enum class NormPath : std::uint8_t { one_hop, pull_then_push, two_hops, two_shot };
 
+using NormHopKernel = Kernel<kernels::NormHopArgs>;
 using NormTwoShotKernel = Kernel<kernels::NormTwoShotArgs>;
 
 NormHopKernel norm_hop_kernel(OnCpu, NormPath path, collrun_type type, int ranks);

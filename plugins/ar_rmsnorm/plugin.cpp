@@ -57,17 +57,19 @@ class Unfused {
 NormLimits automatic_limits(const Settings& settings, const Options& options) {
   const NormSizes sizes =
       settings.device == Device::cuda ? gpu_limits(settings.ranks, settings.shares_device).norm : NormSizes{};
-  return {limit_or(options, sentinel_oneshot_limit_option.name, sizes.one_hop),
-          limit_or(options, pull_limit_option.name, sizes.pull_then_push),
-          limit_or(options, sentinel_limit_option.name, sizes.two_hops), true};
+  return {{limit_or(options, sentinel_oneshot_limit_option.name, sizes.one_hop),
+           limit_or(options, sentinel_oneshot_limit_option.name, sizes.one_hop_before_pull),
+           limit_or(options, pull_limit_option.name, sizes.pull_then_push),
+           limit_or(options, sentinel_limit_option.name, sizes.two_hops)},
+          true};
 }
 
 NormLimits sentinel(const Settings& settings, const Options& options) {
   const std::uint64_t one_hop = gpu_limits(settings.ranks, settings.shares_device).one_hop.sentinel;
-  return {.one_hop = limit_or(options, sentinel_oneshot_limit_option.name, one_hop), .two_hops = any_size};
+  return {{.one_hop = limit_or(options, sentinel_oneshot_limit_option.name, one_hop), .two_hops = any_size}};
 }
 
-NormLimits pull(const Settings& /*settings*/, const Options& /*options*/) { return {.pull_then_push = any_size}; }
+NormLimits pull(const Settings& /*settings*/, const Options& /*options*/) { return {{.pull_then_push = any_size}}; }
 
 template <Multicast multicast>
 NormLimits two_shot(const Settings& /*settings*/, const Options& /*options*/) {

@@ -7,17 +7,17 @@ namespace collrun::support {
 
 namespace {
 
-template <bool is_sharded>
+template <template <kernels::Float, class, int> class Body>
 NormTwoShotKernel two_shot_of(Multicast multicast, collrun_type type, int ranks) {
   if (multicast == Multicast::none) {
     return with_norm_type_and_ranks<NormTwoShotKernel>(type, ranks, []<class T, int known>(Tag<T>, KnownRanks<known>) {
-      return kernel_of<kernels::NormTwoShot<T, is_sharded, kernels::ThroughPeers, known>>();
+      return kernel_of<Body<T, kernels::ThroughPeers, known>>();
     });
   }
   return with_norm_type<NormTwoShotKernel>(type, [multicast]<class T>(Tag<T>) -> NormTwoShotKernel {
-    if (multicast == Multicast::emulated) return kernel_of<kernels::NormTwoShot<T, is_sharded, kernels::Emulated>>();
+    if (multicast == Multicast::emulated) return kernel_of<Body<T, kernels::Emulated, 0>>();
 #ifdef __CUDACC__
-    return kernel_of<kernels::NormTwoShot<T, is_sharded, kernels::Hardware>>();
+    return kernel_of<Body<T, kernels::Hardware, 0>>();
 #else
     return {};
 #endif
@@ -28,7 +28,8 @@ NormTwoShotKernel two_shot_of(Multicast multicast, collrun_type type, int ranks)
 
 NormTwoShotKernel norm_two_shot_kernel(ThisDevice /*device*/, Multicast multicast, collrun_type type, int ranks,
                                        bool is_sharded) {
-  return is_sharded ? two_shot_of<true>(multicast, type, ranks) : two_shot_of<false>(multicast, type, ranks);
+  return is_sharded ? two_shot_of<kernels::ShardedNormTwoShot>(multicast, type, ranks)
+                    : two_shot_of<kernels::NormTwoShot>(multicast, type, ranks);
 }
 
 }  // namespace collrun::support

@@ -26,6 +26,7 @@ struct AllreduceLimits {
 /// Of the fused norm, whose larger calls take its two-shot.
 struct NormSizes {
   std::uint64_t one_hop = 0;
+  std::uint64_t one_hop_before_pull = 0;  ///< For a call that pull then push could take.
   std::uint64_t pull_then_push = 0;
   std::uint64_t two_hops = 0;
 };
@@ -102,13 +103,19 @@ constexpr GpuLimits limits_on_shared_gpu(int ranks) {
   const std::uint64_t n = ranks;
   const std::uint64_t flagged = n <= 2 ? 256 * k : 84 * k * n / ((n - 1) * (n - 2));
   const std::uint64_t sentinel = 1152 * k / (n * n);
+  const std::uint64_t unfenced = n == 2 || n == 4 ? 1024 * k : 512 * k;
+  const std::uint64_t unfenced_norm = std::min(512 * k, 2048 * k / n);
   return {.one_hop = {flagged, std::max(sentinel, 64 * k), n <= 2 ? 2048 * k : 64 * k},
           .allreduce = {.flagged_one_shot = 512 * k / (n * n),
                         .sentinel_one_shot = sentinel,
                         .pull_one_shot = n <= 2 ? 2048 * k : 0,
-                        .pull_then_push = n == 2 || n == 4 ? 1024 * k : 512 * k,
+                        .pull_then_push = unfenced,
+                        .sentinel_two_shot = unfenced,
                         .short_two_shot = 32768 * k / n},
-          .norm = {.one_hop = n <= 4 ? sentinel : 0, .pull_then_push = 2048 * k / n, .two_hops = 2048 * k / n},
+          .norm = {.one_hop = std::max(sentinel, 32 * k),
+                   .one_hop_before_pull = n <= 4 ? 512 * k / (n * n) : 0,
+                   .pull_then_push = unfenced_norm,
+                   .two_hops = unfenced_norm},
           .flagged_reduce = 256 * k / n,
           .flagged_share = std::max(128 * k / n, 512 * k / (n * n)),
           .pulled_share = 2048 * k / n,

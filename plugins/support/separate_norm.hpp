@@ -6,10 +6,10 @@
 
 namespace collrun::support {
 
-using NormHopKernel = Kernel<kernels::NormHopArgs>;
+using AddNormKernel = Kernel<kernels::AddNormArgs>;
 
-NormHopKernel add_norm_kernel(OnCpu, collrun_type type, bool holds_few_packs);
-NormHopKernel add_norm_kernel(OnCuda, collrun_type type, bool holds_few_packs);
+AddNormKernel add_norm_kernel(OnCpu, collrun_type type);
+AddNormKernel add_norm_kernel(OnCuda, collrun_type type);
 
 class SeparateNorm {
  public:
@@ -27,7 +27,7 @@ class SeparateNorm {
   void launch(const collrun_call& call, const auto& allreduce) {
     const NormShape shape(*call.shape);
     if (shape.rows == 0) return;
-    args_.rows = norm_rows_of(call, *team_);
+    args_.rows = norm_rows_of(call, device_, *team_);
     collrun_call sum = call;
     sum.receive = call.operands[shape.is_8_bit ? COLLRUN_RMSNORM_RESIDUAL_OUT : COLLRUN_RMSNORM_OUTPUT];
     allreduce(sum);
@@ -40,18 +40,17 @@ class SeparateNorm {
   void launch_norm(const NormShape& shape, const collrun_call& call) {
     const std::uint64_t block_rows = kernels::slice_length(shape.rows, resident_blocks(device_, *team_), 1);
     args_.block_rows = static_cast<std::uint32_t>(block_rows);
-    const std::uint64_t block_bytes = block_rows * shape.row_bytes;
-    const bool is_small = block_bytes <= std::uint64_t{16} * kernels::hop_packs_per_lane * narrow_threads;
-    const int threads = norm_threads(shape.row_bytes, block_bytes, kernels::two_shot_packs_per_lane,
-                                     is_small ? narrow_threads : wide_threads);
-    const auto kernel = with_tag(device_, [&](auto tag) { return add_norm_kernel(tag, call.shape->type, is_small); });
+    // Wide blocks start later on a shared GPU, which pays only once a block has several tiles.
+    const bool is_short = block_rows * shape.row_bytes <= 64 * kib;
+    const int threads = norm_threads(block_rows * shape.row_pieces(device_), is_short ? narrow_threads : wide_threads);
+    const auto kernel = with_tag(device_, [&](auto tag) { return add_norm_kernel(tag, call.shape->type); });
     Queue(device_, *team_, call.stream)
         .launch(kernel, {static_cast<int>(kernels::slice_length(shape.rows, args_.block_rows, 1)), threads}, args_);
   }
 
   Device device_;
   const collrun_team* team_;
-  kernels::NormHopArgs args_{};
+  kernels::AddNormArgs args_{};
 };
 
 }  // namespace collrun::support

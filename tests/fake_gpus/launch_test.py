@@ -33,7 +33,7 @@ class FakeLaunches(FakeMachine):
     def test_the_fused_norm_takes_its_kernels_on_every_gpu(self) -> None:
         """Its verifier runs on the host, so it sees that a fake kernel has done nothing."""
         for flags, kernel, blocks in (
-            ("--algo auto --tokens 1", "NormOneHop", "1"),
+            ("--algo auto --tokens 1", "NormOneHop", "8"),
             ("--algo auto --tokens 512", "ThroughPeers", "64"),
             ("--algo multimem --tokens 512", "Hardware", "8"),
         ):

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collrun/kernels/rmsnorm/hops.hpp"
+#include "collrun/kernels/rmsnorm/pull_then_push.hpp"
 #include "collrun/kernels/rmsnorm/two_shot.hpp"
 #include "kernels/memory.hpp"
 
@@ -27,7 +28,7 @@ struct NormCall {
   explicit NormCall(std::mt19937& random)
       : method(static_cast<NormMethod>(random() % 6)),
         rows(1 + random() % max_norm_rows),
-        hidden(8 * (method == NormMethod::two_hops ? 9 + random() % 6 : 1 + random() % 14)),
+        hidden(8 * (1 + random() % 14)),
         in_place(random() % 2 == 0),
         is_8_bit(random() % 3 == 0),
         is_sharded(method >= NormMethod::pull_then_push && random() % 2 == 0),
@@ -120,6 +121,10 @@ class NormTeam {
   Guarded& output_of(const NormCall& call) { return call.in_place && !call.is_8_bit ? inputs_ : outputs_; }
   Guarded& residual_out_of(const NormCall& call) { return call.in_place ? residuals_ : residuals_out_; }
 
+  static std::uint32_t row_pieces(const NormCall& call) {
+    return Memory::uses_packs ? static_cast<std::uint32_t>(call.hidden / 8) : 1;
+  }
+
   NormRows rows_of(const NormCall& call, int rank) {
     return {.input = inputs_.at(rank, 0),
             .residual = residuals_.at(rank, 0),
@@ -129,6 +134,7 @@ class NormTeam {
             .residual_out = residual_out_of(call).at(rank, 0),
             .count = call.rows,
             .row_bytes = static_cast<std::uint32_t>(2 * call.hidden),
+            .row_pieces = Divisor::of(row_pieces(call)),
             .inverse_length = 1 / static_cast<float>(call.hidden),
             .eps = norm_eps,
             .bias = norm_bias,
@@ -137,25 +143,32 @@ class NormTeam {
 
   template <class Kernel>
   bool run_hops(const NormCall& call, const Lane& lane) {
-    const std::uint64_t block_rows = slice_length(call.rows, norm_shape.blocks, 1);
+    const bool pulls = call.method == NormMethod::pull_then_push;
+    const std::uint64_t pieces = call.rows * row_pieces(call);
+    const std::uint64_t block_pieces = slice_length(pieces, call.in_place ? 1 : norm_shape.blocks, 1);
+    const std::uint64_t owned =
+        call.is_sharded ? call.shard_rows() * row_pieces(call) : slice_length(pieces, norm_shape.ranks, 1);
     // With the key 0, every pair of zeros needs an escape.
     const std::uint32_t key = call.round_rows == 1 ? SentinelCode::rare_key : 0;
-    return launch<Kernel, Memory>(
-        lane, static_cast<int>(slice_length(call.rows, block_rows, 1)),
-        {.rows = rows_of(call, lane.rank),
-         .block_rows = static_cast<std::uint32_t>(block_rows),
-         .shard_rows = call.is_sharded ? static_cast<std::uint32_t>(call.shard_rows()) : 0,
-         .area = call.method == NormMethod::pull_then_push ? Area{scratch_.pulled} : scratch_.sentinel,
-         .code = SentinelCode::of(key, scratch_.sentinel.offset, scratch_.escapes),
-         .peers = scratch_.peers(lane),
-         .send = inputs_.table(0)});
+    return launch<Kernel, Memory>(lane, static_cast<int>(slice_length(pieces, block_pieces, 1)),
+                                  {.rows = rows_of(call, lane.rank),
+                                   .pieces = static_cast<std::uint32_t>(pieces),
+                                   .share = static_cast<std::uint32_t>(pulls ? owned : block_pieces),
+                                   .is_sharded = call.is_sharded,
+                                   .most_blocks = norm_shape.blocks,
+                                   .area = pulls ? Area{scratch_.pulled} : scratch_.sentinel,
+                                   .sums = {scratch_.spare, Scratch::spare_bytes / 2},
+                                   .code = SentinelCode::of(key, scratch_.sentinel.offset, scratch_.escapes),
+                                   .peers = scratch_.peers(lane),
+                                   .send = inputs_.table(0)});
   }
 
   template <class Way>
   bool run_two_shot(const NormCall& call, const Lane& lane) {
     const bool is_staged = call.method == NormMethod::staged;
-    const std::uint64_t round_rows = std::min<std::uint64_t>(call.round_rows, call.shard_rows());
-    const NormTwoShotArgs args{
+    const std::uint64_t rows = call.is_sharded ? call.shard_rows() : call.rows;
+    const std::uint64_t round_rows = std::min<std::uint64_t>(call.round_rows, rows);
+    NormTwoShotArgs args{
         .rows = rows_of(call, lane.rank),
         .shard_rows = call.shard_rows(),
         .round_rows = static_cast<std::uint32_t>(round_rows),
@@ -163,12 +176,13 @@ class NormTeam {
         .peers = scratch_.peers(lane),
         .send = is_staged ? staging_.table() : inputs_.table(0),
         .receive = is_staged ? staging_.table() : (call.is_sharded ? output_of(call) : residual_out_of(call)).table(0)};
-    const int blocks = std::min(norm_shape.blocks, static_cast<int>(slice_length(call.shard_rows(), round_rows, 1)));
-    return call.is_sharded ? launch<NormTwoShot<BFloat16, true, Way>, Memory>(lane, blocks, args)
-                           : launch<NormTwoShot<BFloat16, false, Way>, Memory>(lane, blocks, args);
+    std::rotate(args.receive.of, args.receive.of + lane.rank, args.receive.of + norm_shape.ranks);
+    const int blocks = std::min(norm_shape.blocks, static_cast<int>(slice_length(rows, round_rows, 1)));
+    return call.is_sharded ? launch<ShardedNormTwoShot<BFloat16, Way>, Memory>(lane, blocks, args)
+                           : launch<NormTwoShot<BFloat16, Way>, Memory>(lane, blocks, args);
   }
 
-  Scratch scratch_{norm_shape, 8192};
+  Scratch scratch_{norm_shape, 16384};
   Symmetric staging_{norm_shape.ranks, max_norm_bytes};
   Symmetric shared_{norm_shape.ranks, sizeof(float) * norm_floats_per_block* norm_shape.blocks};
   Guarded inputs_{norm_shape.ranks, max_norm_bytes};

@@ -6,13 +6,8 @@
 
 namespace collrun::support {
 
-NormHopKernel add_norm_kernel(ThisDevice /*device*/, collrun_type type, bool holds_few_packs) {
-  return with_norm_type<NormHopKernel>(type, [&]<class T>(Tag<T>) {
-    if constexpr (kernels::on_gpu) {
-      if (holds_few_packs) return kernel_of<kernels::AddNorm<T, kernels::hop_packs_per_lane>>();
-    }
-    return kernel_of<kernels::AddNorm<T, kernels::two_shot_packs_per_lane>>();
-  });
+AddNormKernel add_norm_kernel(ThisDevice /*device*/, collrun_type type) {
+  return with_norm_type<AddNormKernel>(type, []<class T>(Tag<T>) { return kernel_of<kernels::AddNorm<T>>(); });
 }
 
 }  // namespace collrun::support

@@ -41,13 +41,23 @@ COLLRUN_DEVICE std::uint32_t sample_arguments(const Args& args) {
     if constexpr (requires { args.routes; }) sample += sample_lines<ranks * sizeof args.routes[0]>(args.routes);
     if constexpr (requires { args.legs; }) sample += sample_lines<2 * ranks * sizeof args.legs[0]>(args.legs);
     return sample;
+  } else if constexpr (requires { args.rows; }) {
+    return sample_lines<sizeof args>(&args);
   } else {
     return 1;
   }
 }
 
+/// A kernel with a member `registers` keeps to that many, since it is compiled for a block that fills an SM with them.
 template <class Body>
-__global__ void __launch_bounds__(wide_threads, 1)
+inline constexpr int most_threads = wide_threads;
+
+template <class Body>
+requires requires { Body::registers; }
+inline constexpr int most_threads<Body> = 65536 / Body::registers / 128 * 128;
+
+template <class Body>
+__global__ void __launch_bounds__(most_threads<Body>, 1)
     entry(const bool overlaps, const __grid_constant__ typename Body::Args args) {
   static_assert(sizeof args + 8 <= 4096, "drivers before CUDA 12.1 take 4 KiB of kernel arguments");
   const kernels::DependentBlock block{{}, overlaps, sample_arguments(args)};

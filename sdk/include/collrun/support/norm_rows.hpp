@@ -19,6 +19,12 @@ struct NormShape {
         is_sharded(shape.parameters[COLLRUN_RMSNORM_IS_SHARDED].integer == 1) {}
 
   [[nodiscard]] std::uint64_t bytes() const { return rows * row_bytes; }
+  [[nodiscard]] std::uint64_t piece_bytes(Device device) const {
+    return device == Device::cuda ? std::min<std::uint64_t>(row_bytes, kernels::gpu_piece_bytes) : row_bytes;
+  }
+  [[nodiscard]] std::uint64_t row_pieces(Device device) const {
+    return kernels::slice_length(row_bytes, piece_bytes(device), 1);
+  }
   [[nodiscard]] std::uint64_t shard_rows(int ranks) const { return kernels::slice_length(rows, ranks, 1); }
   [[nodiscard]] std::uint64_t residual_bytes(const collrun_team& team) const {
     const std::uint64_t first = std::min(team.rank * shard_rows(team.size), rows);
@@ -39,7 +45,7 @@ inline std::string why_no_norm(const collrun_shape& shape) {
   const std::uint64_t row_bytes = shape.row_length * shape.element_bytes;
   if (row_bytes == 0 || row_bytes % 16 != 0) return "a row must be a whole number of 16-byte packs";
   if (shape.count / shape.row_length > INT32_MAX) return "it takes fewer than 2^31 rows";
-  return row_bytes > kernels::max_row_bytes ? "a block holds a row in registers, so a row has at most 64 KiB" : "";
+  return row_bytes > kernels::max_row_bytes ? "a row has at most 64 KiB" : "";
 }
 
 /// Throws if an output overlaps another operand, other than by being the input that it may share its memory with.
@@ -68,7 +74,7 @@ inline void require_apart(const collrun_call& call, const collrun_team& team) {
   }
 }
 
-inline kernels::NormRows norm_rows_of(const collrun_call& call, const collrun_team& team) {
+inline kernels::NormRows norm_rows_of(const collrun_call& call, Device device, const collrun_team& team) {
   require_apart(call, team);
   const collrun_shape& shape = *call.shape;
   const NormShape rows(shape);
@@ -81,16 +87,15 @@ inline kernels::NormRows norm_rows_of(const collrun_call& call, const collrun_te
           .residual_out = local(COLLRUN_RMSNORM_RESIDUAL_OUT),
           .count = rows.rows,
           .row_bytes = static_cast<std::uint32_t>(rows.row_bytes),
+          .row_pieces = kernels::Divisor::of(static_cast<std::uint32_t>(rows.row_pieces(device))),
           .inverse_length = 1 / static_cast<float>(shape.row_length),
           .eps = static_cast<float>(shape.parameters[COLLRUN_RMSNORM_EPS].real),
           .bias = static_cast<float>(shape.parameters[COLLRUN_RMSNORM_BIAS].real)};
 }
 
-/// For a block that takes `block_bytes`: a lane for each pack up to `usual`, and more only if a row needs them.
-inline int norm_threads(std::uint64_t row_bytes, std::uint64_t block_bytes, int packs_per_lane, int usual) {
-  const std::uint64_t least = kernels::slice_length(row_bytes / 16, packs_per_lane, 32);
-  return static_cast<int>(
-      std::max(least, std::min<std::uint64_t>(kernels::slice_length(block_bytes / 16, 1, 32), usual)));
+/// A warp for each of a block's pieces, up to `most` threads.
+inline int norm_threads(std::uint64_t block_pieces, int most) {
+  return static_cast<int>(std::min<std::uint64_t>(32 * block_pieces, most));
 }
 
 }  // namespace collrun::support

@@ -65,5 +65,10 @@ COLLRUN_DEVICE T smaller(T a, T b) {
   return b < a ? b : a;
 }
 
+template <class T>
+COLLRUN_DEVICE T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
 }  // namespace COLLRUN_TARGET
 }  // namespace collrun::kernels

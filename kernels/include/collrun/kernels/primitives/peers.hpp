@@ -15,6 +15,7 @@ struct BlockState {
   BarrierState barrier;
   alignas(128) Word flagged_epoch;
   Word sentinel_epoch;
+  Word norm_call;  ///< Of rmsnorm/grid_sums.hpp.
 };
 
 struct Peers {

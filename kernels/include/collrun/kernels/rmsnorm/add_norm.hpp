@@ -6,37 +6,32 @@
 namespace collrun::kernels {
 inline namespace COLLRUN_TARGET {
 
-/// The input may also be the residual out. `packs` is hop_packs_per_lane or two_shot_packs_per_lane.
-template <Float T, int packs>
+/// The input may also be the residual out.
+template <Float T>
 struct AddNorm {
-  using Args = NormHopArgs;
+  using Args = AddNormArgs;
   static constexpr bool awaits_previous = true;
+  static constexpr int registers = norm_registers;
 
   template <Group G>
   COLLRUN_INLINES_ALL static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
-    constexpr int depth = on_gpu ? 4 : 1;
     const NormRows& rows = args.rows;
-    const BlockRows mine(group, args);
-    RowNorm<T, packs, depth, G> norm(group, rows);
+    const std::uint64_t first = std::uint64_t{args.block_rows} * group.block();
+    const auto count =
+        materialised(static_cast<std::uint32_t>(smaller<std::uint64_t>(args.block_rows, rows.count - first)));
+    const std::uint64_t offset = materialised(first * rows.row_bytes);
+    BlockNorm<T, 4, G> norm(group, rows);
     await_previous(group);
     admit_next(group);
-    const auto add = [&](const RowPlace(&places)[depth], Pack<16>(&z)[depth]) {
+    norm.run(count, offset, [&]<int depth>(std::uint64_t tile, const Place(&places)[depth], Pack<16>(&z)[depth]) {
       Pack<16> residuals[depth];
+      load_at(rows.input + (offset + tile), places, z);
+      load_at(rows.residual + (offset + tile), places, residuals);
       COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        z[d] = load_pack_if(places[d].live, rows.input + mine.offset_of(places[d]));
-        residuals[d] = load_pack_if(places[d].live, rows.residual + mine.offset_of(places[d]));
-      }
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        Floats<T> sum = Floats<T>::of(z[d]);
-        sum.add(residuals[d]);
-        z[d] = sum.rounded();
-        if (places[d].live) store(rows.residual_out + mine.offset_of(places[d]), z[d]);
-      }
-      return true;
-    };
-    return norm.run(mine.count, add, mine);
+      for (int d = 0; d < depth; ++d) z[d] = rounded_sum<T>(z[d], residuals[d]);
+      store_at(rows.residual_out + (offset + tile), places, z);
+    });
+    return true;
   }
 };
 

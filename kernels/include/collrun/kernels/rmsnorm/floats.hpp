@@ -1,4 +1,4 @@
-// A 16-byte pack of half, bfloat16 or float as floats, and the sum of several ranks' packs.
+// A 16-byte pack of half, bfloat16 or float as floats.
 #pragma once
 
 #include "collrun/kernels/primitives/pack.hpp"
@@ -54,18 +54,39 @@ class Floats {
     COLLRUN_DEVICE float sum() const { return total; }
   };
 
-  [[nodiscard]] COLLRUN_DEVICE Pack<16> rounded() const { return narrowed<T>(); }
-  [[nodiscard]] COLLRUN_DEVICE Pack<count> codes() const { return narrowed<Float8E4M3>(); }
-
- private:
-  template <Float Narrow>
-  COLLRUN_DEVICE Pack<count * sizeof(Narrow)> narrowed() const {
-    Pack<count * sizeof(Narrow)> pack{};
+  /// Two at a time. Left to itself, the assembler may take a conversion that is eight times as slow.
+  [[nodiscard]] COLLRUN_DEVICE Pack<16> rounded() const {
+    Pack<16> pack;
     COLLRUN_UNROLL
-    for (int i = 0; i < count; ++i) set_piece(pack, i, narrow<Narrow>(values_[i]));
+    for (int i = 0; i < 4; ++i) {
+      if constexpr (std::same_as<T, Half>) {
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pack.words[i]) : "f"(values_[2 * i + 1]), "f"(values_[2 * i]));
+      } else if constexpr (std::same_as<T, BFloat16>) {
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pack.words[i]) : "f"(values_[2 * i + 1]), "f"(values_[2 * i]));
+      } else {
+        pack.words[i] = bit_cast<std::uint32_t>(narrow<T>(values_[i]));
+      }
+    }
     return pack;
   }
 
+  [[nodiscard]] COLLRUN_DEVICE Pack<count> codes() const {
+    Pack<count> pack{};
+    COLLRUN_UNROLL
+    for (int i = 0; i < count; i += 2) {
+      if constexpr (converts_float8) {
+        std::uint16_t pair;
+        asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(values_[i + 1]), "f"(values_[i]));
+        set_piece(pack, i / 2, pair);
+      } else {
+        set_piece(pack, i, narrow<Float8E4M3>(values_[i]));
+        set_piece(pack, i + 1, narrow<Float8E4M3>(values_[i + 1]));
+      }
+    }
+    return pack;
+  }
+
+ private:
   float values_[count];
 };
 
@@ -170,42 +191,27 @@ class Floats {
 
 #endif
 
-/// How many ranks' packs a lane loads at once, and how many packs of each.
-template <int known_ranks>
-struct NormBatch {
-  static constexpr int ranks = known_ranks != 0 ? known_ranks : on_gpu ? 8 : 1;
-  static constexpr int depth = on_gpu ? 8 / ranks : 1;
-};
-
-/// For each d that is `live`, the rounded sum of the packs at[d] bytes after `offset` in every rank's input, and after
-/// `residuals`.
-template <Float T, int known_ranks, int depth, int batch = NormBatch<known_ranks>::ranks>
-COLLRUN_DEVICE void sum_with_residual(const PeerPointers& inputs, std::uint64_t offset, const std::byte* residuals,
-                                      const std::uint32_t (&at)[depth], const bool (&live)[depth],
-                                      Pack<16> (&sums)[depth]) {
-  const int ranks = known_ranks != 0 ? known_ranks : inputs.size();
-  Pack<16> residual[depth];
-  Floats<T> partial[depth]{};
-  COLLRUN_UNROLL
-  for (int d = 0; d < depth; ++d) residual[d] = load_pack_if(live[d], residuals + at[d]);
-  COLLRUN_NO_UNROLL
-  for (int first = 0; first < ranks; first += batch) {
-    Pack<16> packs[depth][batch];
+/// Rounding a float sum of two 16-bit numbers gives the bits of their own addition, which a GPU makes two at a time.
+template <Float T>
+COLLRUN_DEVICE Pack<16> rounded_sum(Pack<16> first, const Pack<16>& second) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 2) {
     COLLRUN_UNROLL
-    for (int i = 0; i < depth * batch; ++i) {
-      const int rank = first + i % batch;
-      packs[i / batch][i % batch] =
-          load_pack_if(live[i / batch] && rank < ranks, inputs[rank < ranks ? rank : first] + (offset + at[i / batch]));
+    for (int i = 0; i < 4; ++i) {
+      if constexpr (std::same_as<T, Half>) {
+        asm("add.rn.f16x2 %0, %0, %1;" : "+r"(first.words[i]) : "r"(second.words[i]));
+      } else {
+        // Times 1, since the plain addition came only with sm_90.
+        asm("fma.rn.bf16x2 %0, %0, %2, %1;" : "+r"(first.words[i]) : "r"(second.words[i]), "r"(0x3f803f80));
+      }
     }
-    COLLRUN_UNROLL
-    for (int i = 0; i < depth * batch; ++i) {
-      if (first + i % batch < ranks) partial[i / batch].add(packs[i / batch][i % batch]);
-    }
-  }
-  COLLRUN_UNROLL
-  for (int d = 0; d < depth; ++d) {
-    partial[d].add(residual[d]);
-    sums[d] = partial[d].rounded();
+    return first;
+  } else
+#endif
+  {
+    Floats<T> sum = Floats<T>::of(first);
+    sum.add(second);
+    return sum.rounded();
   }
 }
 

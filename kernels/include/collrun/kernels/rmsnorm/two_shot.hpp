@@ -1,10 +1,7 @@
 // The fused norm of many rows, through peer pointers or multicast. All lanes of all blocks call, on every rank.
 //
-// Protocol: each rank owns a run of rows, and its blocks take them in rounds. With a sharded residual: entry barrier;
-//   an owner sums and norms its rows, and stores y on every rank; exit barrier. With a full one, the owner stores z on
-//   every rank instead, and after the round's barrier each block norms the rows that its counterparts stored. So the
-//   links carry what an allreduce does. Staged, a round starts with a copy into scratch and a barrier, and what arrives
-//   takes the place of that copy.
+// Blocks take rows in rounds. Staged, a round starts with a copy into scratch and a barrier, and what arrives takes the
+// place of that copy. The links carry what an allreduce does.
 // Safe: as for allreduce/two_shot.hpp. After a block's last barrier, no counterpart touches this rank's memory.
 #pragma once
 
@@ -18,244 +15,208 @@ inline namespace COLLRUN_TARGET {
 /// In place of Emulated or Hardware: the owner loads every rank's pack itself.
 struct ThroughPeers : Emulated {};
 
-template <Float T, bool is_sharded, class Way, int known_ranks, Group G>
-class NormRounds {
- public:
-  COLLRUN_DEVICE NormRounds(const G& group, const NormTwoShotArgs& args)
-      : group_(group), args_(args), rows_(args.rows), norm_(group, args.rows) {}
-
-  [[nodiscard]] COLLRUN_DEVICE bool run() {
-    auto barrier = block_barrier(group_, args_.peers);
-    if (args_.is_staged) {
-      await_previous(group_);
-    } else if (!barrier.enter()) {
-      return false;
-    }
-    const bool keeps_meeting = args_.is_staged || !is_sharded;
-    const std::uint64_t stride = std::uint64_t{args_.round_rows} * group_.blocks();
-    COLLRUN_NO_UNROLL
-    for (first_ = std::uint64_t{args_.round_rows} * group_.block(); first_ < args_.shard_rows; first_ += stride) {
-      if (args_.is_staged) {
-        copy_rows(true);
-        if (!barrier.sync()) return false;
-      }
-      inputs().fence();
-      if constexpr (is_sharded) {
-        if (!norm_own_rows()) return false;
-      } else {
-        sum_own_rows();
-      }
-      inputs().fence();
-      if (!keeps_meeting) continue;
-      if (!barrier.sync()) return false;
-      if (first_ + stride >= args_.shard_rows) admit_next(group_);
-      inputs().fence();
-      if constexpr (is_sharded) {
-        copy_rows(false);
-      } else if (!norm_all_rows()) {
-        return false;
-      }
-      if (args_.is_staged) group_.sync();
-    }
-    return keeps_meeting || leave(barrier);
-  }
-
- private:
+/// An owner's accesses to all ranks. `Way` is ThroughPeers, Emulated or Hardware.
+template <Float T, class Way, int known_ranks>
+struct AllRanks {
   static constexpr bool is_multicast = !std::same_as<Way, ThroughPeers>;
-  static constexpr int depth = is_multicast && !std::same_as<Way, Emulated> ? 4 : NormBatch<known_ranks>::depth;
-  static constexpr int loads = on_gpu ? 4 : 1;  // Of the rows that have arrived.
-  using View = decltype(Way::view({}, nullptr));
+  static constexpr bool is_hardware = is_multicast && !std::same_as<Way, Emulated>;
+  static constexpr int depth = is_hardware ? 4 : NormBatch<known_ranks>::depth;
+  static constexpr int registers = is_hardware ? 128 : norm_registers;  // Its ranks have a GPU each.
 
-  COLLRUN_DEVICE int ranks() const { return known_ranks != 0 ? known_ranks : args_.peers.ranks; }
-  COLLRUN_DEVICE View inputs() const { return Way::view({args_.send.of, ranks()}, args_.send_multicast); }
+  const NormTwoShotArgs& args;
 
-  COLLRUN_DEVICE std::uint32_t rows_of(int owner) const {
-    const std::uint64_t first = owner * args_.shard_rows + first_;
-    const std::uint64_t end = smaller((owner + 1) * args_.shard_rows, rows_.count);
-    return first < end ? static_cast<std::uint32_t>(smaller<std::uint64_t>(end - first, args_.round_rows)) : 0;
-  }
+  COLLRUN_DEVICE int ranks() const { return known_ranks != 0 ? known_ranks : args.peers.ranks; }
+  COLLRUN_DEVICE void fence() const { Way::view({args.send.of, ranks()}, args.send_multicast).fence(); }
 
-  /// Where the owner's rows of this round start in a whole buffer, and in what `send` and `receive` point to.
-  COLLRUN_DEVICE std::uint64_t offset_of(int owner) const {
-    return (owner * args_.shard_rows + first_) * rows_.row_bytes;
-  }
-  COLLRUN_DEVICE std::uint64_t shared_offset_of(int owner) const {
-    if (!args_.is_staged) return offset_of(owner);
-    return std::uint64_t{args_.round_rows} * rows_.row_bytes * (group_.block() * ranks() + owner);
+  /// z of the inputs from `offset` on. A switch rounds their sum before the residual is added.
+  template <int count>
+  COLLRUN_DEVICE void sum(std::uint64_t offset, const std::byte* residual, const Place (&places)[count],
+                          Pack<16> (&z)[count]) const {
+    const PeerPointers inputs{args.send.of, ranks()};
+    if constexpr (is_multicast) {
+      const auto view = Way::view(inputs, args.send_multicast);
+      Pack<16> residuals[count];
+      load_at(residual, places, residuals);
+      COLLRUN_UNROLL
+      for (int d = 0; d < count; ++d) {
+        z[d] = places[d].live ? view.template load_reduce<Sum<T>, 16>(offset + places[d].at) : Pack<16>{};
+      }
+      COLLRUN_UNROLL
+      for (int d = 0; d < count; ++d) z[d] = rounded_sum<T>(z[d], residuals[d]);
+    } else {
+      sum_with_residual<T, known_ranks>(inputs, offset, residual, places, z);
+    }
   }
 
   template <int bytes>
   COLLRUN_DEVICE void store_to_all(std::uint64_t offset, const Pack<bytes>& pack) const {
-    const PeerPointers everyone{args_.receive.of, ranks()};
-    if constexpr (is_multicast) {
-      Way::view(everyone, args_.receive_multicast).store_to_all(offset, pack);
+    if constexpr (known_ranks != 0 && !is_multicast) {
+      COLLRUN_UNROLL
+      for (int i = 0; i < known_ranks; ++i) store(args.receive.of[i] + offset, pack);
     } else {
-      const auto targets = staggered(everyone, args_.peers.rank);
-      COLLRUN_NO_UNROLL
-      for (int i = 0; i < targets.size(); ++i) store(targets[i] + offset, pack);
+      Way::view({args.receive.of, ranks()}, args.receive_multicast).store_to_all(offset, pack);
     }
   }
-
-  /// z at these bytes of this rank's own rows, which start at `offset` in the inputs, and at `residual`.
-  COLLRUN_DEVICE void sum(std::uint64_t offset, const std::byte* residual, const std::uint32_t (&at)[depth],
-                          const bool (&live)[depth], Pack<16> (&z)[depth]) const {
-    if constexpr (is_multicast) {
-      Pack<16> added[depth];
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        z[d] = live[d] ? inputs().template load_reduce<Sum<T>, 16>(offset + at[d]) : Pack<16>{};
-        added[d] = load_pack_if(live[d], residual + at[d]);
-      }
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        Floats<T> total = Floats<T>::of(z[d]);
-        total.add(added[d]);
-        z[d] = total.rounded();
-      }
-    } else {
-      // Beside the rows that a lane holds, the registers do not reach for eight loads in a loop.
-      constexpr int batch = on_gpu && is_sharded && known_ranks == 0 ? 4 : NormBatch<known_ranks>::ranks;
-      sum_with_residual<T, known_ranks, depth, batch>(inputs().peers, offset, residual, at, live, z);
-    }
-  }
-
-  COLLRUN_DEVICE void sum_own_rows() const {
-    const int me = args_.peers.rank;
-    const std::uint32_t bytes = rows_of(me) * rows_.row_bytes;
-    const std::uint32_t stride = 16 * group_.lanes();
-    const std::uint64_t offset = shared_offset_of(me);
-    const std::byte* const residual = rows_.residual + offset_of(me);
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t first = 16 * group_.lane(); first < bytes; first += depth * stride) {
-      std::uint32_t at[depth];
-      bool live[depth];
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        at[d] = first + d * stride;
-        live[d] = at[d] < bytes;
-      }
-      Pack<16> z[depth];
-      sum(offset, residual, at, live, z);
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        if (live[d]) store_to_all(offset + at[d], z[d]);
-      }
-    }
-  }
-
-  COLLRUN_DEVICE bool norm_own_rows() {
-    const int me = args_.peers.rank;
-    const std::uint64_t in_shard = first_ * rows_.row_bytes;
-    const std::uint64_t offset = shared_offset_of(me);
-    const auto produce = [&](const RowPlace(&places)[depth], Pack<16>(&z)[depth]) {
-      std::uint32_t at[depth];
-      bool live[depth];
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        at[d] = places[d].row * rows_.row_bytes + places[d].at;
-        live[d] = places[d].live;
-      }
-      sum(offset, rows_.residual + in_shard, at, live, z);
-      COLLRUN_UNROLL
-      for (int d = 0; d < depth; ++d) {
-        if (live[d]) store(rows_.residual_out + in_shard + at[d], z[d]);
-      }
-      return true;
-    };
-    const auto consume = [&](const RowPlace& place, const auto& y) {
-      const std::uint64_t row = offset + std::uint64_t{place.row} * rows_.row_bytes;
-      // In scratch, a row of 8-bit codes takes the start of its own input.
-      store_to_all(args_.is_staged ? row + output_offset(place.at, y) : output_offset(row + place.at, y), y);
-    };
-    return norm_.run(rows_of(me), produce, consume);
-  }
-
-  /// Of the round's rows of all owners, each of which is given round_rows numbers.
-  struct Located {
-    std::uint64_t offset;
-    std::uint64_t shared_offset;
-    bool exists;
-  };
-
-  COLLRUN_DEVICE Located locate(std::uint32_t number) const {
-    const auto owner = static_cast<int>(number / args_.round_rows);
-    const std::uint32_t row = number - owner * args_.round_rows;
-    const std::uint64_t in_run = std::uint64_t{row} * rows_.row_bytes;
-    return {offset_of(owner) + in_run, shared_offset_of(owner) + in_run, row < rows_of(owner)};
-  }
-
-  /// A GPU's tiles span the owners, who may have one row each.
-  COLLRUN_DEVICE bool norm_all_rows() {
-    if constexpr (MemoryOf<G>::uses_packs) {
-      return norm_arrived(ranks() * args_.round_rows, [this](std::uint32_t number) { return locate(number); });
-    } else {
-      bool alive = true;
-      for (int owner = 0; owner < ranks() && alive; ++owner) {
-        alive = norm_arrived(rows_of(owner), [first = locate(owner * args_.round_rows),
-                                              bytes = std::uint64_t{rows_.row_bytes}](std::uint32_t row) {
-          return Located{first.offset + row * bytes, first.shared_offset + row * bytes, true};
-        });
-      }
-      return alive;
-    }
-  }
-
-  COLLRUN_DEVICE bool norm_arrived(std::uint32_t count, const auto& find) {
-    const std::byte* const arrived = args_.receive.of[args_.peers.rank];
-    const auto produce = [&](const RowPlace(&places)[loads], Pack<16>(&z)[loads]) {
-      COLLRUN_UNROLL
-      for (int d = 0; d < loads; ++d) {
-        const Located row = find(places[d].row);
-        z[d] = load_pack_if(places[d].live && row.exists, arrived + row.shared_offset + places[d].at);
-      }
-      COLLRUN_UNROLL
-      for (int d = 0; d < loads; ++d) {
-        if (!args_.is_staged) break;
-        const Located row = find(places[d].row);
-        if (places[d].live && row.exists) store(rows_.residual_out + row.offset + places[d].at, z[d]);
-      }
-      return true;
-    };
-    const auto consume = [&](const RowPlace& place, const auto& y) {
-      const Located row = find(place.row);
-      if (row.exists) store(rows_.output + output_offset(row.offset + place.at, y), y);
-    };
-    return norm_.run(count, produce, consume);
-  }
-
-  /// The input into scratch, or the output out of it. A warp takes a row.
-  COLLRUN_DEVICE void copy_rows(bool inward) const {
-    std::byte* const staging = args_.send.of[args_.peers.rank];
-    const std::uint32_t narrowing = inward || rows_.scale == nullptr ? 1 : sizeof(T);
-    const Workers warp{group_.lane() % warp_lanes, warp_lanes};
-    COLLRUN_NO_UNROLL
-    for (std::uint32_t number = group_.lane() / warp_lanes; number < ranks() * args_.round_rows;
-         number += group_.lanes() / warp_lanes) {
-      const Located row = locate(number);
-      if (!row.exists) continue;
-      const std::byte* const from = inward ? rows_.input + row.offset : staging + row.shared_offset;
-      std::byte* const to = inward ? staging + row.shared_offset : rows_.output + row.offset / narrowing;
-      copy_span<8>(group_, warp, from, only(to), rows_.row_bytes / narrowing);
-    }
-  }
-
-  const G& group_;
-  const NormTwoShotArgs& args_;
-  const NormRows& rows_;
-  RowNorm<T, two_shot_packs_per_lane, is_sharded ? depth : loads, G> norm_;
-  std::uint64_t first_ = 0;  // The round's first row within each owner's.
 };
 
-/// If `is_sharded`, each rank has the residual of its own rows only.
-/// `Way` is ThroughPeers, Emulated or Hardware. A switch rounds the sum of the inputs before the residual is added.
-template <Float T, bool is_sharded, class Way, int known_ranks = 0>
+/// Protocol: entry barrier; in each round, each rank sums its part of the block's rows and stores z on every rank;
+///   barrier; the block norms all those rows.
+template <Float T, class Way, int known_ranks = 0>
 struct NormTwoShot {
   using Args = NormTwoShotArgs;
   static constexpr bool awaits_previous = true;
+  static constexpr int registers = AllRanks<T, Way, known_ranks>::registers;
 
   template <Group G>
   COLLRUN_INLINES_ALL static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
-    return NormRounds<T, is_sharded, Way, known_ranks, G>(group, args).run();
+    const NormRows& rows = args.rows;
+    const All all{args};
+    const auto all_rows = static_cast<std::uint32_t>(rows.count);
+    const std::uint32_t stride = args.round_rows * group.blocks();
+    const std::uint32_t start = args.round_rows * group.block();
+    BlockNorm<T, 4, G> norm(group, rows);
+    COLLRUN_NO_UNROLL
+    for (std::uint32_t first = start; first < all_rows; first += stride) {
+      const std::uint32_t count = smaller(all_rows - first, args.round_rows);
+      const std::uint64_t offset = std::uint64_t{first} * rows.row_bytes;
+      const std::uint64_t shared_offset = std::uint64_t{args.is_staged ? start : first} * rows.row_bytes;
+      std::byte* const arrived = args.receive.of[0] + shared_offset;
+      auto barrier = block_barrier(group, args.peers);  // Made anew, it leaves its registers to the norm.
+      if (!args.is_staged && first == start && !barrier.enter()) return false;
+      if (args.is_staged) {
+        await_previous(group);
+        copy_span<8>(group, whole_block(group), rows.input + offset, only(arrived), count * rows.row_bytes);
+        if (!barrier.sync()) return false;
+      }
+      all.fence();
+      sum_own_part(group, all, shared_offset, rows.residual + offset, count * rows.row_bytes);
+      all.fence();
+      if (first + stride >= all_rows) admit_next(group);
+      if (!barrier.sync()) return false;
+      all.fence();
+      norm.run(count, offset, [&](std::uint64_t tile, const auto& places, auto& z) {
+        load_at(arrived + tile, places, z);
+        if (args.is_staged) store_at(rows.residual_out + (offset + tile), places, z);
+      });
+      if (args.is_staged) group.sync();
+    }
+    return true;
+  }
+
+ private:
+  using All = AllRanks<T, Way, known_ranks>;
+
+  static COLLRUN_DEVICE void sum_own_part(const Group auto& group, const All& all, std::uint64_t offset,
+                                          const std::byte* residual, std::uint32_t bytes) {
+    const std::uint32_t lines = (bytes + line_bytes - 1) / line_bytes;
+    const auto part = static_cast<std::uint32_t>((lines + all.ranks() - 1) / all.ranks() * line_bytes);
+    const std::uint32_t begin = all.args.peers.rank * part;
+    const std::uint32_t end = smaller(begin + part, bytes);
+    const std::uint32_t stride = 16 * group.lanes();
+    COLLRUN_NO_UNROLL
+    for (std::uint32_t at = begin + 16 * group.lane(); at < end; at += All::depth * stride) {
+      Place places[All::depth];
+      COLLRUN_UNROLL
+      for (int d = 0; d < All::depth; ++d) places[d] = {.at = at + d * stride, .live = at + d * stride < end};
+      Pack<16> z[All::depth];
+      all.sum(offset, residual, places, z);
+      COLLRUN_UNROLL
+      for (int d = 0; d < All::depth; ++d) {
+        if (places[d].live) all.store_to_all(offset + places[d].at, z[d]);
+      }
+    }
+  }
+};
+
+/// Each rank has the residual of its own rows only.
+/// Protocol: entry barrier; each owner sums and norms its rows, and stores y on every rank; exit barrier.
+template <Float T, class Way, int known_ranks = 0>
+struct ShardedNormTwoShot {
+  using Args = NormTwoShotArgs;
+  static constexpr bool awaits_previous = true;
+  static constexpr int registers = AllRanks<T, Way, known_ranks>::registers;
+
+  template <Group G>
+  COLLRUN_INLINES_ALL static COLLRUN_DEVICE bool run(const G& group, const Args& args) {
+    const All all{args};
+    const std::uint64_t stride = std::uint64_t{args.round_rows} * group.blocks();
+    BlockNorm<T, All::depth, G> norm(group, args.rows);
+    auto barrier = block_barrier(group, args.peers);
+    if (args.is_staged) {
+      await_previous(group);
+    } else if (!barrier.enter()) {
+      return false;
+    }
+    COLLRUN_NO_UNROLL
+    for (std::uint64_t first = std::uint64_t{args.round_rows} * group.block(); first < args.shard_rows;
+         first += stride) {
+      if (args.is_staged) {
+        copy_rows(group, args, first, true);
+        if (!barrier.sync()) return false;
+      }
+      all.fence();
+      norm_own_rows(norm, all, first, rows_of(group, args, first, args.peers.rank));
+      all.fence();
+      if (!args.is_staged) continue;
+      if (first + stride >= args.shard_rows) admit_next(group);
+      if (!barrier.sync()) return false;
+      all.fence();
+      copy_rows(group, args, first, false);
+      group.sync();
+    }
+    return args.is_staged || leave(barrier);
+  }
+
+ private:
+  using All = AllRanks<T, Way, known_ranks>;
+
+  /// An owner's rows of a round.
+  struct Run {
+    std::uint32_t count;
+    std::uint64_t offset;         // In a whole buffer.
+    std::uint64_t shared_offset;  // In what `send` and `receive` point to.
+  };
+
+  /// The round starts at row `first` of each owner's.
+  static COLLRUN_DEVICE Run rows_of(const Group auto& group, const Args& args, std::uint64_t first, int owner) {
+    const std::uint64_t begin = owner * args.shard_rows + first;
+    const std::uint64_t end = smaller(smaller((owner + 1) * args.shard_rows, args.rows.count), begin + args.round_rows);
+    const std::uint64_t staged_row = std::uint64_t{args.round_rows} * (group.block() * args.peers.ranks + owner);
+    return {begin < end ? static_cast<std::uint32_t>(end - begin) : 0, begin * args.rows.row_bytes,
+            (args.is_staged ? staged_row : begin) * args.rows.row_bytes};
+  }
+
+  static COLLRUN_DEVICE void norm_own_rows(auto& norm, const All& all, std::uint64_t first, const Run& run) {
+    const NormRows& rows = all.args.rows;
+    const std::uint64_t in_shard = first * rows.row_bytes;
+    const auto produce = [&](std::uint64_t tile, const auto& places, auto& z) {
+      all.sum(run.shared_offset + tile, rows.residual + (in_shard + tile), places, z);
+      store_at(rows.residual_out + (in_shard + tile), places, z);
+    };
+    const auto consume = [&](std::uint64_t tile, const Place& place, const auto& y) {
+      const std::uint64_t at = run.shared_offset + tile + place.at;
+      // In scratch, a row of 8-bit codes takes the start of its own input.
+      all.store_to_all(all.args.is_staged ? at - place.column + output_offset(place.column, y) : output_offset(at, y),
+                       y);
+    };
+    norm.run(run.count, rows.residual_out + in_shard, produce, consume);
+  }
+
+  /// The input into scratch, or the output out of it. A warp takes a row.
+  static COLLRUN_DEVICE void copy_rows(const Group auto& group, const Args& args, std::uint64_t first, bool inward) {
+    const NormRows& rows = args.rows;
+    const std::uint32_t narrowing = inward || rows.scale == nullptr ? 1 : sizeof(T);
+    const Workers warps = warps_of_block(group);
+    COLLRUN_NO_UNROLL
+    for (std::uint32_t number = warps.index; number < args.peers.ranks * args.round_rows; number += warps.count) {
+      const Run run = rows_of(group, args, first, static_cast<int>(number / args.round_rows));
+      const std::uint32_t row = number % args.round_rows;
+      if (row >= run.count) continue;
+      const std::uint64_t offset = run.offset + std::uint64_t{row} * rows.row_bytes;
+      std::byte* const staged = args.receive.of[0] + run.shared_offset + std::uint64_t{row} * rows.row_bytes;
+      copy_span<8>(group, {group.lane() % warp_lanes, warp_lanes}, inward ? rows.input + offset : staged,
+                   only(inward ? staged : rows.output + offset / narrowing), rows.row_bytes / narrowing);
+    }
   }
 };
 
