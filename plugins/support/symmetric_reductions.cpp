@@ -33,6 +33,13 @@ std::uint64_t automatic_bypass_from(const collrun_team& team) {
   return team.ranks_per_device == 2 && team.processor_count >= 2 ? 4 * kib : beyond_cache_bytes;
 }
 
+/// The chunks of all ranks that share a GPU should stay in its cache.
+std::uint64_t staging_bytes_for(const Setup& setup, const Settings& settings) {
+  const bool is_given = value_or(setup.options, staging_bytes_option, 0) != 0;
+  if (is_given || settings.device == Device::cpu || !settings.shares_device) return settings.staging_bytes;
+  return std::max(16 * mib / setup.team.ranks_per_device, mib);
+}
+
 }  // namespace
 
 SymmetricReductions::SymmetricReductions(const Setup& setup, const Settings& settings, const PathsBySize& paths,
@@ -50,7 +57,8 @@ SymmetricReductions::SymmetricReductions(const Setup& setup, const Settings& set
     const std::uint64_t largest = std::min(sized.max_bytes, setup.max_bytes / shares);
     if (sized.path.scheme == Scheme::pull_then_push) wire_bytes_ = std::min(largest, max_wire_bytes);
     if (!needs_staging(setup) || sized.needs_aligned_peers) continue;
-    const std::uint64_t share = std::min(std::max<std::uint64_t>(settings.staging_bytes / shares, 1), largest);
+    const std::uint64_t share =
+        std::min(std::max<std::uint64_t>(staging_bytes_for(setup, settings) / shares, 1), largest);
     staging_bytes_ = std::max(staging_bytes_, shares * kernels::slice_length(share, 1, kernels::line_bytes));
   }
   staging_offset_ = layout.reserve(staging_bytes_);
@@ -74,7 +82,10 @@ void SymmetricReductions::launch(const Queue& queue, const collrun_call& call, c
     const Place staging{scratch_->peers, staging_offset_, scratch_->multicast};
     const Step step{
         queue, path, kernel, shape.element_bytes, staging, staging, bytes_at(scratch_->local, staging_offset_), {}};
-    return scatters_ ? stage_shares(call, step) : stage(call, step);
+    if (scatters_) return stage_shares(call, step);
+    const bool owns_a_slice =
+        root == kernels::no_root && path.scheme == Scheme::sliced && path.multicast == Multicast::none;
+    return owns_a_slice ? stage_other_slices(call, step) : stage(call, step);
   }
   reduce({queue,
           path,
@@ -95,6 +106,30 @@ void SymmetricReductions::stage(const collrun_call& call, Step step) {
   run_staged(step.queue, settings_, copy, call,
              {step.own_receive, gets_result ? step.own_receive : nullptr, staging_bytes_},
              [&](std::uint64_t count) { reduce(step, count); });
+}
+
+// The same, but only this rank touches its own slice, which can so stay in the caller's buffers if those are aligned as
+// scratch is. Each rank decides that for itself.
+void SymmetricReductions::stage_other_slices(const collrun_call& call, Step step) {
+  step.has_fixed_slices = true;
+  const auto addresses =
+      reinterpret_cast<std::uintptr_t>(call.send->local) | reinterpret_cast<std::uintptr_t>(call.receive->local);
+  if (addresses % 16 != 0 || staging_bytes_ == 0) return stage(call, step);
+  const auto copy = with_tag(settings_.device, [](auto tag) { return copy_kernel(tag); });
+  const std::uint64_t bytes = call.shape->count * step.element_bytes;
+  std::byte* const staging = step.own_receive;
+  for (std::uint64_t done = 0; done < bytes; done += staging_bytes_) {
+    const std::uint64_t chunk = std::min(staging_bytes_, bytes - done);
+    const kernels::Span own = kernels::allreduce_slice(chunk, 1, rank_, settings_.ranks);
+    const Grid grid = settings_.grid_for(chunk, 16, chunk);
+    step.own_send = bytes_at(call.send->local, done);
+    step.own_receive = bytes_at(call.receive->local, done);
+    step.queue.launch(copy, grid,
+                      CopyArgs{.source = step.own_send, .target = staging, .bytes = chunk, .left_out = own});
+    reduce(step, chunk / step.element_bytes);
+    step.queue.launch(copy, grid,
+                      CopyArgs{.source = staging, .target = step.own_receive, .bytes = chunk, .left_out = own});
+  }
 }
 
 // A chunk of every share is copied into scratch, and each rank reduces its own straight into its receive buffer.
@@ -143,6 +178,7 @@ void SymmetricReductions::slice(const Step& step, const SlicedKernel& kernel, st
   const bool is_hardware = step.path.multicast == Multicast::hardware;
   fill_table(sliced_args_.send, step.send.peers, ranks, step.send.offset);
   fill_table(sliced_args_.receive, step.receive.peers, ranks, step.receive.offset);
+  if (step.own_send != nullptr) sliced_args_.send.of[rank_] = step.own_send;
   sliced_args_.receive.of[rank_] = step.own_receive;
   sliced_args_.send_multicast = bytes_at(step.send.multicast, step.send.offset);
   sliced_args_.receive_multicast = bytes_at(step.receive.multicast, step.receive.offset);
@@ -168,7 +204,7 @@ void SymmetricReductions::slice(const Step& step, const SlicedKernel& kernel, st
   // A dynamic schedule pays once a lane has more than two batches of 16 loads.
   if (settings_.device == Device::cuda && input_bytes > std::uint64_t{512} * grid.blocks * grid.threads) {
     sliced_args_.schedule.tickets = reinterpret_cast<std::uint32_t*>(bytes_at(scratch_->local, tickets_offset_));
-    if (!is_rooted) {
+    if (!is_rooted && !step.has_fixed_slices) {
       sliced_args_.schedule.turn = rank_;
       sliced_args_.schedule.turns = ranks;
     }

@@ -38,9 +38,12 @@ class SymmetricReductions {
     Place receive;
     std::byte* own_receive;
     kernels::Bypass bypass;
+    std::byte* own_send = nullptr;  // Null, or else in place of this rank's `send`.
+    bool has_fixed_slices = false;
   };
 
   void stage(const collrun_call& call, Step step);
+  void stage_other_slices(const collrun_call& call, Step step);
   void stage_shares(const collrun_call& call, Step step);
   void reduce(const Step& step, std::uint64_t count);
   void pull(const Step& step, const PullKernel& kernel, std::uint64_t bytes);

@@ -42,6 +42,15 @@ TEST_P(Reductions, unregistered_buffers_larger_than_the_scratch_are_staged) {
   EXPECT_EQ(report.count("/memory:plain/"), (2U + 2 + 1 + 1) * 2);
 }
 
+// A rank's own slice then stays out of scratch. The last chunk leaves some ranks no slice.
+TEST_P(Reductions, aligned_unregistered_buffers_are_staged_in_many_chunks) {
+  const RunReport report =
+      validate(3, graph() + words("--plugin ar_lsa --algo auto -d int8,double --memory plain --placement both "
+                                  "--set staging_bytes=1M --sizes 3145736,4000000"));
+  ASSERT_EQ(report.finished.status, 0) << report.finished;
+  EXPECT_EQ(report.count("/memory:plain/"), 2U * 2 * 2);
+}
+
 // Under the key 0, every word of zeros takes the sentinel wire's escape.
 TEST_P(Reductions, the_sentinel_wire_carries_words_that_equal_its_key) {
   const RunReport report = validate(

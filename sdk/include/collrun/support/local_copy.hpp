@@ -16,6 +16,7 @@ struct CopyArgs {
   int rows = 1;
   std::uint64_t source_pitch = 0;
   std::uint64_t target_pitch = 0;
+  kernels::Span left_out{};  ///< Bytes of each stretch.
 };
 
 inline namespace COLLRUN_TARGET {
@@ -26,9 +27,12 @@ struct LocalCopy {
 
   static COLLRUN_DEVICE bool run(const kernels::Group auto& group, const Args& args) {
     COLLRUN_NO_UNROLL
-    for (int row = 0; row < args.rows; ++row) {
-      kernels::copy_span<16>(group, kernels::whole_grid(group), args.source + row * args.source_pitch,
-                             kernels::only(args.target + row * args.target_pitch), args.bytes);
+    for (int part = 0; part < 2 * args.rows; ++part) {
+      const int row = part / 2;
+      const std::uint64_t first = part % 2 == 0 ? 0 : args.left_out.first + args.left_out.count;
+      const std::uint64_t end = part % 2 == 0 ? args.left_out.first : args.bytes;
+      kernels::copy_span<16>(group, kernels::whole_grid(group), args.source + row * args.source_pitch + first,
+                             kernels::only(args.target + row * args.target_pitch + first), end - first);
     }
     return true;
   }
