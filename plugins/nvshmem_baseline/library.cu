@@ -69,6 +69,15 @@ Reductions reductions_for(collrun_type type, collrun_op op) {
   return {};
 }
 
+bool is_under_mps() {
+  int is_enabled = 1;
+#if CUDART_VERSION >= 12030
+  int device = 0;
+  if (cudaGetDevice(&device) == cudaSuccess) cudaDeviceGetAttribute(&is_enabled, cudaDevAttrMpsEnabled, device);
+#endif
+  return is_enabled != 0;
+}
+
 UniqueId new_unique_id() {
   nvshmemx_uniqueid_t id = NVSHMEMX_UNIQUEID_INITIALIZER;
   check(nvshmemx_get_uniqueid(&id), "nvshmemx_get_uniqueid");

@@ -14,6 +14,9 @@ inline constexpr int max_blocks = 32;
 using UniqueId = std::array<std::byte, 128>;
 using TeamId = std::int32_t;
 
+/// Whether MPS serves the current GPU. True where CUDA, before 12.3, cannot tell.
+bool is_under_mps();
+
 UniqueId new_unique_id();
 /// Collective, as are the next three.
 void initialise(const UniqueId& id, int rank, int ranks);

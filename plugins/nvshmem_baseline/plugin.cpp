@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,16 @@ void start_once(const Host& host, const collrun_team& team) {
   if (place) return;
   // It would otherwise hand its stream calls to NCCL. A value of the user's stays.
   setenv("NVSHMEM_DISABLE_NCCL", "1", 0);
+  // Beside those of the blocks, NVSHMEM makes teams of its own.
+  setenv("NVSHMEM_MAX_TEAMS", std::to_string(2 * max_blocks).c_str(), 0);
   if (team.host_count == 1) {
     setenv("NVSHMEM_REMOTE_TRANSPORT", "none", 0);
     setenv("NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME", "lo", 0);
+  }
+  if (team.ranks_per_device > 1) {
+    // NVSHMEM refuses its collectives on a shared GPU unless this says that each process keeps to its share. These
+    // grids do. CUDA has already started, so it does not cut the process's SMs, as it would for every rival in the run.
+    setenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", std::to_string(100 / team.ranks_per_device).c_str(), 0);
   }
   initialise(host.all_gather(team.rank == 0 ? new_unique_id() : UniqueId{}).front(), team.rank, team.size);
   place = {team.rank, team.size};
@@ -46,6 +54,7 @@ class OnStream {
  public:
   static Support supports(const Query& query) {
     if (query.shape.memory != COLLRUN_MEMORY_SYMMETRIC) return Support::no("NVSHMEM takes only its symmetric heap");
+    if (query.team.ranks_per_device > 1 && !is_under_mps()) return Support::no("processes that share a GPU need --mps");
     if (reductions_for(query.shape.type, query.shape.op).on_stream != nullptr) return Support::yes();
     return Support::no("it has sum, prod, min and max of half, bfloat16, float, double, int32 and int64");
   }
@@ -76,7 +85,8 @@ class InBlocks {
   }
 
   void launch(const collrun_call& call) {
-    constexpr std::uint64_t least_block_bytes = 1024;
+    // Up to 2 KiB, a copy of the world team reduces through teams that all copies share. Two such calls at once hang.
+    constexpr std::uint64_t least_block_bytes = 4096;
     const collrun_shape& shape = *call.shape;
     if (shape.count == 0) return;
     const auto rounded_up = [](std::uint64_t count, std::uint64_t unit) { return (count + unit - 1) / unit; };
