@@ -61,7 +61,7 @@ CallSpec spec_of(const collrun_request& request, const Collective& collective, i
           .count = collective.has_traffic ? 0 : request.count,
           .root = collective.rooted ? request.root : -1,
           .hidden = request.row_length,
-          .parameters = checked_parameters(optional_text(request.parameters), collective)};
+          .parameters = checked_parameters(whole_text(request.parameters), collective)};
 }
 
 }  // namespace

@@ -23,11 +23,11 @@ CommunicatorSettings::CommunicatorSettings(const collrun_communicator_settings* 
   device = table.device != nullptr ? table.device : COLLRUN_DEVICE_CUDA;
   if (device != COLLRUN_DEVICE_CUDA && !is_on_cpu())
     fail(Exit::usage, "the device is '{}'. Use cuda or cpu.", printable(device));
-  tuning = optional_text(table.tuning);
+  tuning = whole_text(table.tuning);
   check_array(table.plugins, table.plugin_count, "the plugins");
-  for (const char* plugin : std::span(table.plugins, table.plugin_count)) plugins.push_back(optional_text(plugin));
-  algorithms = split(optional_text(table.algorithms), ',');
-  collectives = split(optional_text(table.collectives), ',');
+  for (const char* plugin : std::span(table.plugins, table.plugin_count)) plugins.push_back(whole_text(plugin));
+  algorithms = split(whole_text(table.algorithms), ',');
+  collectives = split(whole_text(table.collectives), ',');
 } catch (const Failure& failure) {
   throw Failure(Exit::usage, failure.what());
 }

@@ -31,6 +31,8 @@ Option read_option(const collrun_option* given, const std::string& noun, const s
 
 std::string optional_text(const char* text) { return text == nullptr ? "" : std::string(text, strnlen(text, 4096)); }
 
+std::string whole_text(const char* text) { return text == nullptr ? "" : text; }
+
 std::string required_name(const char* text, const std::string& what) {
   std::string name = optional_text(text);
   if (!is_name(name)) {

@@ -23,6 +23,8 @@ Struct copy_struct(const Struct* given, std::size_t first_size, const std::strin
 }
 
 std::string optional_text(const char* text);
+/// The same without the cut at 4,096 bytes, which is for names and descriptions.
+std::string whole_text(const char* text);
 std::string required_name(const char* text, const std::string& what);
 void check_array(const void* array, std::uint64_t count, const std::string& what);
 

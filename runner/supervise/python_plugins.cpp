@@ -40,7 +40,7 @@ LoadedPlugin open_python_plugin(const std::filesystem::path& file, Watchdog& wat
 }
 
 std::string python_stacks() {
-  return ask_interpreter([] { return printable_lines(optional_text(python_hooks.stacks())); });
+  return ask_interpreter([] { return printable_lines(whole_text(python_hooks.stacks())); });
 }
 
 void interrupt_python_thread(pthread_t thread) {

@@ -129,7 +129,7 @@ KernelSource source_of(const Algorithm& algorithm, const CapturedKernel& kernel)
   const char* const text = ptx_of != nullptr
                                ? ptx_of(algorithm.original, std::bit_cast<void*>(kernel.handle), kernel.name.c_str())
                                : nullptr;
-  return {kernel.name, kernel.ptx_target, optional_text(text)};
+  return {kernel.name, kernel.ptx_target, whole_text(text)};
 }
 
 void require_ptx(const Algorithm& algorithm, int target) {

@@ -36,7 +36,7 @@ class Launcher:
 
     @staticmethod
     def kernel_ptx(name):
-        return PTX
+        return "// Real PTX is long.\n" * 1000 + PTX
 
     def launch(self, call):
         assert call.stream == self.stream != 0 and call.send.__dlpack_device__()[0] == 2
