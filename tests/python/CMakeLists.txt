@@ -4,7 +4,12 @@ if(NOT COLLRUN_BUILD_RUNNER OR NOT COLLRUN_BUILD_PLUGINS OR NOT Python3_FOUND)
   return()
 endif()
 
+set(nccl)
+if(COLLRUN_HAS_NCCL AND NCCL_VERSION VERSION_GREATER_EQUAL 2.30.7)
+  set(nccl "COLLRUN_NCCL_THAT_SHARES_A_GPU=set:${NCCL_LIBRARY}")
+endif()
+
 file(GLOB modules CONFIGURE_DEPENDS *_test.py)
 collrun_add_python_tests(MODULES ${modules} LABEL python
-                         ENVIRONMENT "COLLRUN_BUILD_DIR=set:${PROJECT_BINARY_DIR}"
+                         ENVIRONMENT ${nccl} "COLLRUN_BUILD_DIR=set:${PROJECT_BINARY_DIR}"
                                      "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/share/collrun/python")

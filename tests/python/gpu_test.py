@@ -147,7 +147,15 @@ class GpuCommunicator(GpuTest):
     def test_the_examples_logits_match_the_unsharded_models(self):
         import torch
 
-        if torch.cuda.device_count() < 2:
+        has_nccl = torch.cuda.device_count() >= 2
+        if not has_nccl:
             self.start_mps()
-            self.environment |= {"NCCL_MULTI_RANK_GPU_ENABLE": "1", "NCCL_MAX_CTAS": "16", "NCCL_SOCKET_IFNAME": "lo"}
-        torch_test.decode(self, "cuda")
+            if library := os.environ.get("COLLRUN_NCCL_THAT_SHARES_A_GPU"):
+                has_nccl = True
+                self.environment |= {
+                    "LD_PRELOAD": library,
+                    "NCCL_MULTI_RANK_GPU_ENABLE": "1",
+                    "NCCL_MAX_CTAS": "16",
+                    "NCCL_SOCKET_IFNAME": "lo",
+                }
+        torch_test.decode(self, "cuda", ways=2 + has_nccl)

@@ -144,9 +144,9 @@ def torchrun(test, *words):
     return test.execute(sys.executable, "-m", "torch.distributed.run", *flags.split(), *words)
 
 
-def decode(test, device, *flags):
+def decode(test, device, *flags, ways=3):
     printed = torchrun(test, EXAMPLES / "llama/decode.py", "--device", device, "--hidden", 256, "--passes", 1, *flags)
-    test.assertEqual(printed.count("  matches"), 3, printed)
+    test.assertEqual(printed.count("  matches"), ways, printed)
 
 
 @needs("torch")

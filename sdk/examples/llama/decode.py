@@ -26,13 +26,13 @@ import collrun
 TOLERANCES = {"float32": 1e-4, "bfloat16": 0.05}
 
 
-def ways_to_join(communicator: collrun.Communicator) -> dict[str, AddAndNorm]:
+def ways_to_join(communicator: collrun.Communicator, backend: str | None) -> dict[str, AddAndNorm]:
     def with_torch(partial: Tensor, residual: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
         distributed.all_reduce(partial)
         return add_and_norm(partial, residual, weight)
 
     return {
-        str(distributed.get_backend()): with_torch,
+        **({backend: with_torch} if backend else {}),
         "collrun": lambda partial, residual, weight: add_and_norm(communicator.all_reduce(partial), residual, weight),
         "collrun, fused": lambda partial, residual, weight: communicator.all_reduce_rmsnorm(
             partial, residual, weight, EPS
@@ -93,14 +93,24 @@ def parse_flags() -> argparse.Namespace:
     return flags
 
 
+def usable_backend(device: str) -> str | None:
+    if device == "cpu":
+        return "gloo"
+    shares_gpu = int(os.environ["LOCAL_WORLD_SIZE"]) > torch.cuda.device_count()
+    return "nccl" if not shares_gpu or os.environ.get("NCCL_MULTI_RANK_GPU_ENABLE") == "1" else None
+
+
 def main() -> int:
     flags = parse_flags()
     device, dtype = torch.device("cpu"), getattr(torch, flags.dtype)
     if flags.device == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
         torch.cuda.set_device(device)
-    distributed.init_process_group("nccl" if flags.device == "cuda" else "gloo")
+    backend = usable_backend(flags.device)
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if backend == "nccl" else "gloo")
     rank, ranks = distributed.get_rank(), distributed.get_world_size()
+    if rank == 0 and backend is None:
+        print("NCCL is left out. On a shared GPU it takes NCCL_MULTI_RANK_GPU_ENABLE=1, and 2.30.7 or later in LD_PRELOAD.")
     sizes = Sizes(flags.layers, flags.hidden, flags.batch, flags.tokens)
     text = torch.randint(sizes.vocabulary, (flags.tokens, flags.batch), generator=torch.Generator().manual_seed(2)).to(
         device
@@ -118,9 +128,9 @@ def main() -> int:
             print(
                 f"{ranks} ranks on {flags.device}, {flags.dtype}\n{'allreduce':16}{'us a token':>12}{'logit error':>14}"
             )
-        for name, join in ways_to_join(communicator).items():
+        for name, join in ways_to_join(communicator, backend).items():
             logits, seconds = decode(shard, join, text, communicator.synchronize, flags.passes)
-            error = ((logits - expected).abs().max() / expected.abs().max()).nan_to_num(1e9)
+            error = ((logits - expected).abs().max() / expected.abs().max()).nan_to_num(1e9).cpu()
             distributed.all_reduce(error, distributed.ReduceOp.MAX)
             matches = error.item() <= TOLERANCES[flags.dtype]
             all_match = all_match and matches
