@@ -40,6 +40,19 @@ std::vector<std::string> plugin_facts(const Catalog& catalog) {
   return facts;
 }
 
+/// A plugin that only some processes could load ends the job, with one's cause.
+void require_same_left_out(Processes& processes, const LeftOutPlugins& left_out) {
+  const std::vector<std::uint64_t> counts = processes.exchange(std::uint64_t{left_out.size()});
+  const auto most = std::ranges::max_element(counts);
+  if (*most == std::ranges::min(counts)) return;
+  if (processes.index() == most - counts.begin()) {
+    std::string causes;
+    for (const auto& plugin : left_out) causes += plugin.second + "\n";
+    fail(Exit::error, "{}Another process could load more, and all need the same plugins.", causes);
+  }
+  processes.barrier();  // That process never comes, and its failure ends this one.
+}
+
 std::vector<std::string> matrix_facts(const Matrix* matrix) {
   std::vector<std::string> facts;
   for (std::size_t row = 0; matrix != nullptr && row < matrix->rows.size(); ++row) {
@@ -93,6 +106,7 @@ Job::Job(const Selection& chosen, Worker& own_worker, std::optional<int> most_th
   if (all_->count() == 1) return;
   worker.watchdog.startup_step("comparing the processes' flags and files");
   require_agreement(*all_, flag_facts(), Exit::usage, "flags", "Start all with the same flags and variables.");
+  require_same_left_out(*all_, worker.left_out);
   require_agreement(*all_, plugin_facts(catalog), Exit::error, "plugin files", "Install the same files on every host.");
   require_agreement(*all_, matrix_facts(selection.calls.matrix.get()), Exit::error, "matrices",
                     "Copy one file to every host.");

@@ -1,6 +1,7 @@
 """A Python file that does not import, defines nothing, raises, exits or hangs. None of this needs a package."""
 
 import sys
+import textwrap
 
 from user import PLUGINS, UserTest
 
@@ -63,6 +64,18 @@ class BadPythonFile(UserTest):
         printed = self.collrun(*words, status=1)
         self.assert_has(printed, "still being imported after 3 s", "time.sleep(1000)", "1 case validated")
         self.assertEqual(printed.count("collrun: cannot load"), 1)
+
+    def test_an_import_that_fails_in_one_process_only_gives_its_cause(self):
+        plugin = self.starter("python")
+        once = """
+            import contextlib, os
+            with contextlib.suppress(FileExistsError):
+                os.mkdir("failed")
+                raise OSError("only here")
+        """
+        plugin.write_text(plugin.read_text() + textwrap.dedent(once))
+        printed = self.collrun("--plugin", plugin, *RIVAL, "--sizes", 64, "--processes", 2, status=1)
+        self.assert_has(printed, "only here", "Another process could load more")
 
     def test_alone_it_ends_every_subcommand(self):
         self.write("bad.py", "1 / 0")
