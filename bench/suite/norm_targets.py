@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from machine import RANKS
-from parts import NORM_HIDDEN, NORM_RANKS, NORM_TOKENS, norm_name
+from parts import FEW_BLOCKS, NORM_HIDDEN, NORM_RANKS, NORM_TOKENS, norm_name
 from races import DEFAULT, SYMMETRIC, Results
 from saved_runs import Call
 from verdicts import MICROSECONDS, TIMES_NCCL, Points, Target
@@ -30,7 +30,11 @@ def fused_time(results: Results, call: Call) -> float | None:
 def speed_up_over(*algorithms: str) -> Figure:
     def figure(results: Results, call: Call) -> float | None:
         ours, theirs = fused_time(results, call), times_of(results, call, *algorithms)
-        return min(theirs) / ours if ours and theirs else None
+        if not ours or not theirs:
+            return None
+        with_few_blocks = [results.rivals(norm_name(call.ranks, count), call) for count in FEW_BLOCKS]
+        theirs += [rivals[name].microseconds for rivals in with_few_blocks for name in algorithms if name in rivals]
+        return min(theirs) / ours
 
     return figure
 

@@ -158,27 +158,34 @@ def nvshmem(plan: Plan) -> list[Step]:
     return [Step("nvshmem", flags.split())]
 
 
-def norm_name(ranks: int, blocks: str) -> str:
+def norm_name(ranks: int, blocks: str | int) -> str:
     return f"norm_{ranks}_ranks" + f"_nccl_{blocks}_blocks" * bool(blocks)
 
 
 def norm(plan: Plan) -> list[Step]:
-    """NCCL races on 8 ranks only, with its own block count and with ours."""
-    tokens = [count for count in NORM_TOKENS if count == 1 or 2 * max(NORM_HIDDEN) * count <= plan.largest]
-    shapes = (
-        f"-d bfloat16 --hidden {','.join(map(str, NORM_HIDDEN))} --tokens {','.join(map(str, tokens))} -G 1 "
-        f"--interleave-rivals {MEDIANS}"
-    )
+    """NCCL races on 8 ranks only: with its own block count, with ours, and alone with few."""
+
+    def shapes(largest: int) -> str:
+        tokens = [count for count in NORM_TOKENS if count == 1 or 2 * max(NORM_HIDDEN) * count <= largest]
+        return (
+            f"-d bfloat16 --hidden {','.join(map(str, NORM_HIDDEN))} --tokens {','.join(map(str, tokens))} -G 1 "
+            f"--interleave-rivals {MEDIANS}"
+        )
+
+    rivals = f"{our_flags(plan, RANKS, 'ar_rmsnorm', 'nccl_baseline')} --algo nccl_baseline.*"
     against_nccl = (
-        f"{our_flags(plan, RANKS, 'ar_rmsnorm', 'nccl_baseline')} --algo nccl_baseline.* {shapes} "
-        "--with residual=full,sharded --benchmark_filter=-^allreduce/nccl"
-    ).split()
+        f"{rivals} {shapes(plan.largest)} --with residual=full,sharded --benchmark_filter=-^allreduce/nccl".split()
+    )
+    nccl_alone = (
+        f"{rivals} {shapes(min(plan.largest, FEW_BLOCKS_LARGEST))} --benchmark_filter=^allreduce_rmsnorm/nccl".split()
+    )
     unmixed = {"NCCL_GRAPH_MIXING_SUPPORT": "0"}
     our_blocks = nccl_block_variables(plan.nccl_blocks or plan.machine.blocks(RANKS))
-    against_unfused = f"--algo unfused --collective allreduce_rmsnorm {shapes}"
+    against_unfused = f"--algo unfused --collective allreduce_rmsnorm {shapes(plan.largest)}"
     return [
         Step(norm_name(RANKS, "own"), against_nccl, unmixed),
         Step(norm_name(RANKS, "our"), against_nccl, unmixed | our_blocks),
+        *(Step(norm_name(RANKS, count), nccl_alone, unmixed | nccl_block_variables(count)) for count in FEW_BLOCKS),
         *(
             Step(norm_name(ranks, ""), f"{our_flags(plan, ranks, 'ar_rmsnorm')} {against_unfused}".split())
             for ranks in NORM_RANKS[1:]

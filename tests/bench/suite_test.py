@@ -156,13 +156,14 @@ class Judging(unittest.TestCase):
                 full._replace(keys="hidden:8192/with:residual=sharded"): {"ar_rmsnorm.auto": Median(ours, 9, {})},
                 full._replace(collective="allreduce"): {"ar_lsa.auto": Median(ours - 2, 9, {})},
             }
+        results.runs[norm_name(8, 4)] = Run({}, {full: {SYMMETRIC: Median(12, 9, {})}})
         small = Call("allreduce", 4, KIB)
         run = results.runs["nvshmem"] = Run({}, {small: {"shmem_reduce.auto": Median(4, 9, {})}})
         for algorithm, keys in NVSHMEM_FORMS:
             median = Median(7 if keys == "blocks:4" else 30, 9, {})
             run.medians.setdefault(small._replace(keys=keys), {})[f"nvshmem_baseline.{algorithm}"] = median
         for subject, figure in (
-            ("fused norm, 8 ranks, 1 to", "1.30x"),
+            ("fused norm, 8 ranks, 1 to", "1.20x"),
             ("fused norm, 8 ranks, sharded", "1.43x"),
             ("team allreduce, 4 processes, up to 64 KiB", "1.75x"),
         ):

@@ -110,7 +110,9 @@ def main() -> int:
     distributed.init_process_group("cpu:gloo,cuda:nccl" if backend == "nccl" else "gloo")
     rank, ranks = distributed.get_rank(), distributed.get_world_size()
     if rank == 0 and backend is None:
-        print("NCCL is left out. On a shared GPU it takes NCCL_MULTI_RANK_GPU_ENABLE=1, and 2.30.7 or later in LD_PRELOAD.")
+        print(
+            "NCCL is left out. To share a GPU, put 2.30.7 or later in LD_PRELOAD and set NCCL_MULTI_RANK_GPU_ENABLE=1."
+        )
     sizes = Sizes(flags.layers, flags.hidden, flags.batch, flags.tokens)
     text = torch.randint(sizes.vocabulary, (flags.tokens, flags.batch), generator=torch.Generator().manual_seed(2)).to(
         device
