@@ -66,8 +66,8 @@ template <int ranks>
 using KnownRanks = std::integral_constant<int, ranks>;
 
 /// make(Tag<operator>, KnownRanks): as with_operator, but the commonest sums get code of their own, on a GPU for the
-/// commonest numbers of ranks. The bits are the same.
-template <class Result, class Make>
+/// commonest numbers of ranks. The bits are the same. Those are 2, 4 and 8, and also 3 if `unrolls_three`.
+template <class Result, bool unrolls_three = false, class Make>
 Result with_tuned_operator(const Reduction& reduction, const Make& make) {
   const Result tuned = with_element<Result>(reduction.type, [&]<class T>(Tag<T>) -> Result {
     if constexpr (kernels::Float<T> && (sizeof(T) == 2 || sizeof(T) == 4)) {
@@ -77,6 +77,9 @@ Result with_tuned_operator(const Reduction& reduction, const Make& make) {
         if (reduction.ranks == 2) return make(sum, KnownRanks<2>{});
         if (reduction.ranks == 4) return make(sum, KnownRanks<4>{});
         if (reduction.ranks == 8) return make(sum, KnownRanks<8>{});
+        if constexpr (unrolls_three) {
+          if (reduction.ranks == 3) return make(sum, KnownRanks<3>{});
+        }
       } else {
         return make(sum, KnownRanks<0>{});
       }

@@ -38,7 +38,7 @@ struct PullOneShot {
   using Value = typename Op::Value;
   static constexpr int batch = known_ranks != 0 ? known_ranks : 8;
   /// The packs of each rank that a GPU lane loads at once, and those that it folds in a round.
-  static constexpr int depth = 8 / batch;
+  static constexpr int depth = 9 / batch;
   static constexpr int held = depth == 1 ? 2 : depth;
 
   /// A call of a few microseconds pays for every instruction, so aligned packs of known ranks have a loop of their own.
