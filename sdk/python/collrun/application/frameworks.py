@@ -50,10 +50,13 @@ class Framework:
         if self.gpu is not None:
             if array.device.id != self.gpu:
                 raise ValueError(f"{name} is on GPU {array.device.id}, and the communicator on GPU {self.gpu}.")
-            return int(array.data.ptr)
-        if array.dtype.hasobject or (is_output and not array.flags.writeable):
+        elif array.dtype.hasobject or (is_output and not array.flags.writeable):
             raise ValueError(f"{name} is read-only, or holds Python objects.")
-        return int(array.__array_interface__["data"][0])
+        return self.pointer(array)
+
+    def pointer(self, array: Any) -> int:
+        """The same without the checks."""
+        return int(array.__array_interface__["data"][0] if self.gpu is None else array.data.ptr)
 
     def count(self, array: Any) -> int:
         return int(array.size)
@@ -82,18 +85,22 @@ class Torch(Framework):
     def __init__(self, module: Any, gpu: int | None) -> None:
         super().__init__(module, gpu)
         self.device = module.device("cpu") if gpu is None else module.device("cuda", gpu)
+        self._tensor, self._strided = module.Tensor, module.strided
 
     def address(self, array: Any, name: str, is_output: bool = False) -> int:
-        if not isinstance(array, self.module.Tensor):
+        if not isinstance(array, self._tensor):
             raise TypeError(f"{name} is a {type(array).__name__}, and the first argument a tensor.")
         if array.device != self.device:
             raise ValueError(f"{name} is on {array.device}, and the communicator on {self.device}.")
-        if array.layout is not self.module.strided or not array.is_contiguous() or array.is_conj() or array.is_neg():
+        if array.layout is not self._strided or not array.is_contiguous() or array.is_conj() or array.is_neg():
             raise ValueError(f"{name} is not contiguous. Call .contiguous() on it.")
         if array.requires_grad and self.module.is_grad_enabled():
             raise ValueError(
                 f"{name} requires a gradient, and collrun has no backward pass. Detach it, or use torch.no_grad()."
             )
+        return array.data_ptr() or self.pointer(array)
+
+    def pointer(self, array: Any) -> int:
         # An empty view has no pointer of its own, but may still lie in symmetric memory.
         address: int = (
             array.data_ptr() or array.untyped_storage().data_ptr() + array.storage_offset() * array.element_size()

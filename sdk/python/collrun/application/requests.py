@@ -45,10 +45,13 @@ def send_and_receive(
     root: int = 0,
     traffic: Sequence[int] = NO_TRAFFIC,
 ) -> T:
-    """`op` is 0 where data is only moved. `traffic` is alltoallv's two bounds, and where its arrays are."""
+    """`out` is `x`, or new, or has been checked. `op` is 0 where data is only moved.
+
+    `traffic` is alltoallv's two bounds, and where its arrays are.
+    """
     send = receive = framework.address(x, "the input", out is x)
     if out is not x:
-        receive = framework.address(out, "out", True)
+        receive = framework.pointer(out)
         if out.dtype != x.dtype:
             raise TypeError(f"out is {out.dtype}, and the input {x.dtype}.")
     code = framework.type_code(x.dtype)
