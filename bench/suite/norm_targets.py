@@ -27,31 +27,43 @@ def fused_time(results: Results, call: Call) -> float | None:
     return max(times) if times else None
 
 
+def sharded_time(results: Results, call: Call) -> float | None:
+    return fused_time(results, call._replace(keys=call.keys + SHARDED))
+
+
+def best_time(results: Results, call: Call, *algorithms: str) -> float | None:
+    """Of rivals, which may also have run alone with few blocks."""
+    if not (times := times_of(results, call, *algorithms)):
+        return None
+    with_few_blocks = [results.rivals(norm_name(call.ranks, count), call) for count in FEW_BLOCKS]
+    return min(times + [one[name].microseconds for one in with_few_blocks for name in algorithms if name in one])
+
+
+def allreduce_time(results: Results, call: Call) -> float | None:
+    return best_time(results, call._replace(collective="allreduce"), "ar_lsa.auto")
+
+
 def speed_up_over(*algorithms: str) -> Figure:
     def figure(results: Results, call: Call) -> float | None:
-        ours, theirs = fused_time(results, call), times_of(results, call, *algorithms)
-        if not ours or not theirs:
-            return None
-        with_few_blocks = [results.rivals(norm_name(call.ranks, count), call) for count in FEW_BLOCKS]
-        theirs += [rivals[name].microseconds for rivals in with_few_blocks for name in algorithms if name in rivals]
-        return min(theirs) / ours
+        ours, theirs = fused_time(results, call), best_time(results, call, *algorithms)
+        return theirs / ours if ours and theirs else None
 
     return figure
 
 
 def sharded_over_allreduce(results: Results, call: Call) -> float | None:
-    sharded = fused_time(results, call._replace(keys=call.keys + SHARDED))
-    alone = times_of(results, call._replace(collective="allreduce"), "ar_lsa.auto")
-    return sharded / min(alone) if sharded and alone else None
+    sharded, alone = sharded_time(results, call), allreduce_time(results, call)
+    return sharded / alone if sharded and alone else None
+
+
+def norm_call(ranks: int, hidden: int, tokens: int) -> Call:
+    return Call("allreduce_rmsnorm", ranks, 2 * hidden * tokens, "bfloat16", keys=f"hidden:{hidden}")
 
 
 def points_of(
     figure: Figure, ranks: Sequence[int], tokens: Sequence[int], hidden_sizes: Sequence[int] = NORM_HIDDEN
 ) -> Callable[[Results], Points]:
-    calls = [
-        Call("allreduce_rmsnorm", count, 2 * hidden * rows, "bfloat16", keys=f"hidden:{hidden}")
-        for count, hidden, rows in product(ranks, hidden_sizes, tokens)
-    ]
+    calls = [norm_call(*shape) for shape in product(ranks, hidden_sizes, tokens)]
     return lambda results: {str(call): figure(results, call) for call in calls}
 
 

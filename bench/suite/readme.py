@@ -7,15 +7,17 @@ from pathlib import Path
 
 from cpu_race import cpu_report
 from machine import RANKS
-from parts import RACE_RANKS
+from norm_targets import allreduce_time, best_time, fused_time, norm_call, sharded_time
+from parts import NORM_HIDDEN, RACE_RANKS
 from plot import speed_up_plot
-from races import Results
+from races import DEFAULT, SYMMETRIC, Results
 from saved_runs import GIB, KIB, MIB, SuiteError, size_text
 from tables import microseconds, table
 from targets import COLLECTIVES, all_targets, plain_call
 from verdicts import Status, Verdict
 
 SHOWN_SIZES = (8, KIB, 16 * KIB, 128 * KIB, MIB, 16 * MIB, 256 * MIB, GIB)
+SHOWN_TOKENS = (1, 8, 64, 256, 1024, 4096)
 
 
 def verdict_cell(verdict: Verdict) -> str:
@@ -72,6 +74,20 @@ def modes_table(shared: Results) -> str:
     return table(f"collective | calls | {sizes}", "ll" + "r" * (len(SHOWN_SIZES) - 2), rows)
 
 
+def norm_table(shared: Results) -> str:
+    rows = []
+    for hidden, tokens in product(NORM_HIDDEN, SHOWN_TOKENS):
+        call = norm_call(RANKS, hidden, tokens)
+        if fused := fused_time(shared, call):
+            nccl = best_time(shared, call, DEFAULT, SYMMETRIC)
+            times = (fused, sharded_time(shared, call), allreduce_time(shared, call), nccl)
+            rows.append(
+                [f"{hidden:,}", f"{tokens:,}", *map(microseconds, times), f"{nccl / fused:.2f}x" if nccl else ""]
+            )
+    header = "hidden | tokens | `ar_rmsnorm.auto` | sharded | `ar_lsa.auto` alone | NCCL and a norm | speed-up"
+    return table(header, "rrrrrrr", rows)
+
+
 def machines_text(machines: list[Results]) -> str:
     lines = []
     for results in machines:
@@ -108,6 +124,7 @@ def update_readme(bench: Path, folder: Path, link_model: Path) -> None:
         "times": times_table(shared, apart),
         "ranks": ranks_table(shared),
         "modes": modes_table(shared),
+        "norm": norm_table(shared),
     }
     if any(folder.glob("cpu_*.json")):
         sections["cpu"] = cpu_report(str(folder / "cpu"))[0]

@@ -97,7 +97,7 @@ COLLRUN_PLUGIN(plugin, "ar_rmsnorm", COLLRUN_VERSION) {
       plugin, describe("pull", "owners pull and add, and every rank norms what they push; no fence",
                        {threads_option, sentinel_key_option}));
   add_for_devices<FusedAlgorithm<two_shot<Multicast::none>>>(
-      plugin, describe("twoshot", "owners take whole rows, between barriers", of_two_shot));
+      plugin, describe("twoshot", "owners sum their parts, between barriers", of_two_shot));
   add_with_emulation<FusedAlgorithm<two_shot<Multicast::hardware>>, FusedAlgorithm<two_shot<Multicast::emulated>>>(
       plugin, "multimem_emulated",
       describe("multimem", "the two-shot through multicast", of_two_shot, multicast_promises), fused_promises);

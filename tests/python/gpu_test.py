@@ -1,5 +1,6 @@
 """What needs a GPU and PyTorch. Processes that share the GPU run under an MPS daemon of the test's own."""
 
+import importlib.util
 import os
 import signal
 import subprocess
@@ -11,6 +12,15 @@ from triton_test import ENTRY_BARRIER
 from user import EXAMPLES, HERE, PATIENT, UserTest, has_gpu
 
 import collrun
+
+CUPY_COPY = """
+    import collrun, cupy
+
+    @collrun.algorithm("allreduce", types=["float"], promises=["graph_capture"])
+    class OfOneRank:
+        def launch(self, call):
+            cupy.positive(cupy.from_dlpack(call.send), out=cupy.from_dlpack(call.receive))
+"""
 
 
 def graphs_and_streams(me):
@@ -36,6 +46,29 @@ def graphs_and_streams(me):
                 second = communicator.all_reduce(x, "max")
             communicator.synchronize()
             assert (first == 19 * me.size).all() and (second == 19).all()
+
+
+def compiled_into_graphs(me):
+    import torch
+
+    with me.communicator(device="cuda:0") as communicator:
+        torch._dynamo.mark_static_address(communicator.order)
+        fast = torch.compile(lambda x: communicator.all_reduce(x + 1) * 2, mode="reduce-overhead", fullgraph=True)
+        for step in range(6):
+            assert (fast(torch.full([4096], float(step), device="cuda")) == 2 * me.size * (step + 1)).all()
+        assert not torch._dynamo.utils.counters["inductor"]["cudagraph_skips"]
+
+
+def cupy_arrays(me):
+    import cupy
+
+    with me.communicator(device="cuda:0") as communicator:
+        symmetric = communicator.empty(1000, dtype=cupy.float32)
+        with cupy.cuda.Stream(non_blocking=True):
+            symmetric[:] = cupy.arange(1000)
+            total = communicator.all_reduce(cupy.arange(1001, dtype=cupy.float32)[1:])
+            communicator.all_reduce(symmetric, out=symmetric)
+            assert (total == me.size * cupy.arange(1, 1001)).all() and (symmetric == total - me.size).all()
 
 
 def one_dies_during_replays(me):
@@ -79,11 +112,19 @@ class GpuTest(UserTest):
             self.skipTest("needs PyTorch and a GPU")
         super().setUp()
 
+    def need_cupy(self):
+        if importlib.util.find_spec("cupy") is None:
+            self.skipTest("needs CuPy")
+
 
 class GpuTriton(GpuTest):
     def test_the_starter_passes_check(self):
         trials = self.statuses(collrun.check(self.starter("triton"), rank_counts=[2, 8], **PATIENT))
         self.assertEqual({name for name, status in trials.items() if status != "passed"}, {"groups"})
+
+    def test_the_starter_is_timed_beside_a_library(self):
+        records = collrun.run(self.starter("triton"), "ar_lsa", algo=["sliced", "auto"], graph=[0, 1], sizes="1K,1M")
+        self.assertEqual([record["status"] for record in records], ["timed"] * 8)
 
     def test_late_rank_fails_it_without_its_entry_barrier(self):
         with self.assertRaisesRegex(collrun.CheckFailed, "late-rank +FAILED: wrong"):
@@ -103,6 +144,12 @@ class GpuWrappers(GpuTest):
         self.assertEqual(set(self.statuses(trials).values()), {"passed"})
         records = collrun.run(plugin, "ar_lsa", algo=["symm_mem", "auto"], processes=2, graph=1, sizes="16K", **flags)
         self.assertEqual([record["status"] for record in records], ["timed"] * 2)
+
+    def test_cupy_launches_on_the_ranks_stream(self):
+        self.need_cupy()
+        plugin = self.write("copying.py", CUPY_COPY)
+        trials = collrun.check(plugin, rank_counts=1, trial=["sizes", "back-to-back", "replay"], **PATIENT)
+        self.assertEqual(set(self.statuses(trials).values()), {"passed"})
 
     def test_the_communicator_passes_check(self):
         trials = ["sizes", "late-rank", "eager-rank", "back-to-back", "replay"]
@@ -135,6 +182,15 @@ class GpuCommunicator(GpuTest):
     def test_torch_compile_keeps_every_call_and_their_order(self):
         self.start_mps()
         self.on_ranks("torch_test", "compiled", 2, "cuda:0", "inductor")
+
+    def test_torch_compile_can_replay_calls_from_its_own_graphs(self):
+        self.start_mps()
+        self.on_ranks("gpu_test", "compiled_into_graphs", 2)
+
+    def test_it_takes_cupys_arrays_on_cupys_stream(self):
+        self.need_cupy()
+        self.start_mps()
+        self.on_ranks("gpu_test", "cupy_arrays", 2)
 
     def test_100000_calls_of_mixed_sizes_leak_nothing(self):
         self.start_mps()
