@@ -27,7 +27,8 @@ struct Divisor {
   static constexpr Divisor of(std::uint32_t value) { return {value, ((1U << 31U) + value - 1) / value}; }
 
   [[nodiscard]] constexpr std::uint32_t quotient(std::uint32_t dividend) const {
-    return static_cast<std::uint32_t>(std::uint64_t{2 * dividend} * reciprocal >> 32U);
+    const std::uint32_t doubled = 2 * dividend;
+    return static_cast<std::uint32_t>(std::uint64_t{doubled} * reciprocal >> 32U);
   }
 };
 

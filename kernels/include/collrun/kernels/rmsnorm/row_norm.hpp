@@ -138,8 +138,7 @@ class BlockNorm {
       : group_(group),
         rows_(rows),
         sums_(group, rows),
-        tile_rows_(materialised(
-            larger(rows.row_pieces.quotient(warps_of_block(group).count * (on_gpu ? most_depth : 4)), 1U))) {}
+        tile_rows_(materialised(larger(rows.row_pieces.quotient(warps_of_block(group).count * most_depth), 1U))) {}
 
   /// As norm_pieces, but `produce` and `consume` first get the bytes from the first row to the tile. No lane consumes
   /// until all of that row is produced.
