@@ -1,11 +1,9 @@
 // The pieces' sums of squares, where a row spans blocks. All lanes of all blocks call.
 //
-// Protocol: a piece's sum travels as a pair on the sentinel wire, and every warp with a piece of that row polls it. So
-// no
-//   reader can clear it. Calls alternate between two halves instead, and each clears what the one before it used.
+// Protocol: a piece's sum travels as a pair on the sentinel wire, and every warp with a piece of that row polls it, so
+//   no reader can clear it. Calls alternate between two halves instead, and each clears what the one before it used.
 // Safe: a half is cleared by the call between two that use it. A peer may write to it once it knows that this rank's
-//   kernel has started. Each block has a copy of the call's number, and keeps up those of blocks that were not
-//   launched.
+//   kernel has started. Each block has a copy of the call's number, and advances those of blocks that were left out.
 #pragma once
 
 #include "collrun/kernels/rmsnorm/pieces.hpp"

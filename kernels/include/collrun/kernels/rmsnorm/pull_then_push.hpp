@@ -1,8 +1,7 @@
 // The fused norm with no fence, on symmetric inputs. All lanes of all blocks call, on every rank.
 //
 // Protocol: entry barrier; each owner loads its pieces from every rank's input, adds the residual, and pushes z to
-// every
-//   rank, with each piece's sum of squares beside it; every rank norms what arrives.
+//   every rank, with each piece's sum of squares beside it; every rank norms what arrives.
 // Safe: as for allreduce/pull_then_push.hpp. The arrival of z shows that its owner has read that part of my input.
 #pragma once
 
