@@ -2,6 +2,8 @@
 // The supervisor never touches CUDA, MPI or a plugin. It owns the deadlines and the signals.
 #pragma once
 
+#include <memory>
+
 #include "supervise/ending.hpp"
 #include "supervise/worker.hpp"
 

@@ -12,8 +12,7 @@
 
 namespace collrun::kernels {
 
-/// A row is cut into pieces, of which a warp takes one at a time: on a GPU a pack for each lane, and on the CPU the
-/// row.
+/// A warp takes a row piece by piece. On a GPU a piece is a pack for each lane, and on the CPU it is the row.
 inline constexpr std::uint32_t gpu_piece_bytes = 32 * 16;
 inline constexpr std::uint32_t max_row_bytes = 64 << 10;
 /// What a block of CPU threads that runs the GPU's loops needs at NormRows::shared.

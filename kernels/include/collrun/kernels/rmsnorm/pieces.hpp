@@ -45,8 +45,7 @@ COLLRUN_DEVICE Workers warps_of_grid(const Group auto& group) {
   return {warps.index * group.blocks() + group.block(), warps.count * group.blocks()};
 }
 
-/// The pieces from `first` to `end` that one of `warps` takes, in batches of neighbours. Constructing it touches no
-/// memory.
+/// A warp's share of the pieces from `first` to `end`, in batches of neighbours. Constructing it touches no memory.
 template <Group G>
 class PieceWalk {
  public:
