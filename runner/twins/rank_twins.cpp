@@ -177,7 +177,8 @@ TwinOptions RankTwins::options_for(const CapturedKernel& kernel, const TwinMode&
 }
 
 LoadedTwin RankTwins::load(const Algorithm& algorithm, const CapturedKernel& kernel, TwinOptions options) {
-  const memory_order::Module& module = module_with(algorithm, source_of(algorithm, kernel));
+  const KernelSource source = source_of(algorithm, kernel);
+  const memory_order::Module& module = module_with(algorithm, source);
   std::map<std::string, memory_order::Range> constants;
   for (const memory_order::Declaration* declaration : needed_by(module, {kernel.name})) {
     const bool is_global = declaration->kind == memory_order::Declaration::Kind::global_variable;
