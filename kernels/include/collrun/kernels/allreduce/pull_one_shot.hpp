@@ -135,13 +135,13 @@ struct PullOneShot {
       return barrier.leave(false);
     }
     constexpr std::uint64_t held_bytes = 16384;
-    alignas(64) std::byte held[held_bytes];
+    alignas(64) std::byte folded[held_bytes];
     std::uint64_t round = 0;
     do {
       const Span mine = slice_of(args.bytes - round, held_bytes, grid.index);
-      fold_quietly<0, G>({}, op, shifted(send, round + mine.first), only(held), mine.count / sizeof(Value));
+      fold_quietly<0, G>({}, op, shifted(send, round + mine.first), only(folded), mine.count / sizeof(Value));
       if (!barrier.leave(false)) return false;
-      std::memcpy(args.receive + round + mine.first, held, mine.count);
+      std::memcpy(args.receive + round + mine.first, folded, mine.count);
       round += held_bytes * grid.count;
     } while (round < args.bytes);
     return true;
