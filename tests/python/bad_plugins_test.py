@@ -66,14 +66,13 @@ class BadPythonFile(UserTest):
         self.assertEqual(printed.count("collrun: cannot load"), 1)
 
     def test_an_import_that_fails_in_one_process_only_gives_its_cause(self):
-        plugin = self.starter("python")
         once = """
             import contextlib, os
             with contextlib.suppress(FileExistsError):
                 os.mkdir("failed")
                 raise OSError("only here")
         """
-        plugin.write_text(plugin.read_text() + textwrap.dedent(once))
+        plugin = self.write("once.py", UNRULY.read_text() + textwrap.dedent(once))
         printed = self.collrun("--plugin", plugin, *RIVAL, "--sizes", 64, "--processes", 2, status=1)
         self.assert_has(printed, "only here", "Another process could load more")
 
