@@ -125,6 +125,9 @@ constexpr GpuLimits limits_on_shared_gpu(int ranks) {
           .flagged_total = 256 * k};
 }
 
+/// How much a rank can write and still find in the GPU's cache, which it shares with the other ranks there.
+constexpr std::uint64_t cached_bytes(int ranks_per_device) { return (std::uint64_t{16} << 20U) / ranks_per_device; }
+
 constexpr GpuLimits gpu_limits(int ranks, bool shares_device, bool multicast = false) {
   return shares_device ? limits_on_shared_gpu(ranks) : limits_over_links(ranks, multicast);
 }

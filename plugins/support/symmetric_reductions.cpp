@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "collrun/support/staging.hpp"
+#include "support/gpu_limits.hpp"
 #include "support/multicast_algorithm.hpp"
 #include "support/sentinel_area.hpp"
 
@@ -33,11 +34,10 @@ std::uint64_t automatic_bypass_from(const collrun_team& team) {
   return team.ranks_per_device == 2 && team.processor_count >= 2 ? 4 * kib : beyond_cache_bytes;
 }
 
-/// The chunks of all ranks that share a GPU should stay in its cache.
 std::uint64_t staging_bytes_for(const Setup& setup, const Settings& settings) {
   const bool is_given = value_or(setup.options, staging_bytes_option, 0) != 0;
   if (is_given || settings.device == Device::cpu || !settings.shares_device) return settings.staging_bytes;
-  return std::max(16 * mib / setup.team.ranks_per_device, mib);
+  return std::max(cached_bytes(setup.team.ranks_per_device), mib);
 }
 
 }  // namespace
@@ -80,12 +80,11 @@ void SymmetricReductions::launch(const Queue& queue, const collrun_call& call, c
   sliced_args_.root = scatters_ ? rank_ : root;
   if (shape.memory != COLLRUN_MEMORY_SYMMETRIC) {
     const Place staging{scratch_->peers, staging_offset_, scratch_->multicast};
-    const Step step{
-        queue, path, kernel, shape.element_bytes, staging, staging, bytes_at(scratch_->local, staging_offset_), {}};
-    if (scatters_) return stage_shares(call, step);
-    const bool owns_a_slice =
-        root == kernels::no_root && path.scheme == Scheme::sliced && path.multicast == Multicast::none;
-    return owns_a_slice ? stage_other_slices(call, step) : stage(call, step);
+    Step step{queue, path, kernel, shape.element_bytes, staging, staging, bytes_at(scratch_->local, staging_offset_),
+              {}};
+    step.has_fixed_slices =
+        !scatters_ && root == kernels::no_root && path.scheme == Scheme::sliced && path.multicast == Multicast::none;
+    return scatters_ ? stage_shares(call, step) : stage(call, step);
   }
   reduce({queue,
           path,
@@ -99,37 +98,28 @@ void SymmetricReductions::launch(const Queue& queue, const collrun_call& call, c
 }
 
 // Each chunk is copied into scratch, reduced there in place and copied out. Every kernel here keeps peers out of my
-// scratch before it starts and after it ends.
+// scratch before it starts and after it ends. With fixed slices only this rank touches its own, which can so stay in
+// the caller's buffers if those are aligned as scratch is. Each rank decides that for itself.
 void SymmetricReductions::stage(const collrun_call& call, Step step) {
   const auto copy = with_tag(settings_.device, [](auto tag) { return copy_kernel(tag); });
   const bool gets_result = sliced_args_.root == kernels::no_root || sliced_args_.root == rank_;
-  run_staged(step.queue, settings_, copy, call,
-             {step.own_receive, gets_result ? step.own_receive : nullptr, staging_bytes_},
-             [&](std::uint64_t count) { reduce(step, count); });
-}
-
-// The same, but only this rank touches its own slice, which can so stay in the caller's buffers if those are aligned as
-// scratch is. Each rank decides that for itself.
-void SymmetricReductions::stage_other_slices(const collrun_call& call, Step step) {
-  step.has_fixed_slices = true;
   const auto addresses =
       reinterpret_cast<std::uintptr_t>(call.send->local) | reinterpret_cast<std::uintptr_t>(call.receive->local);
-  if (addresses % 16 != 0 || staging_bytes_ == 0) return stage(call, step);
-  const auto copy = with_tag(settings_.device, [](auto tag) { return copy_kernel(tag); });
-  const std::uint64_t bytes = call.shape->count * step.element_bytes;
-  std::byte* const staging = step.own_receive;
-  for (std::uint64_t done = 0; done < bytes; done += staging_bytes_) {
-    const std::uint64_t chunk = std::min(staging_bytes_, bytes - done);
-    const kernels::Span own = kernels::allreduce_slice(chunk, 1, rank_, settings_.ranks);
-    const Grid grid = settings_.grid_for(chunk, 16, chunk);
-    step.own_send = bytes_at(call.send->local, done);
-    step.own_receive = bytes_at(call.receive->local, done);
-    step.queue.launch(copy, grid,
-                      CopyArgs{.source = step.own_send, .target = staging, .bytes = chunk, .left_out = own});
-    reduce(step, chunk / step.element_bytes);
-    step.queue.launch(copy, grid,
-                      CopyArgs{.source = staging, .target = step.own_receive, .bytes = chunk, .left_out = own});
-  }
+  const bool keeps_own_slice = step.has_fixed_slices && addresses % 16 == 0;
+  const auto own_slice = [&](std::uint64_t chunk) {
+    return keeps_own_slice ? kernels::allreduce_slice(chunk, 1, rank_, settings_.ranks) : kernels::Span{};
+  };
+  std::uint64_t done = 0;
+  const auto reduce_chunk = [&](std::uint64_t count) {
+    if (keeps_own_slice) {
+      step.own_send = bytes_at(call.send->local, done);
+      step.own_receive = bytes_at(call.receive->local, done);
+    }
+    reduce(step, count);
+    done += count * step.element_bytes;
+  };
+  run_staged(step.queue, settings_, copy, call,
+             {step.own_receive, gets_result ? step.own_receive : nullptr, staging_bytes_}, reduce_chunk, own_slice);
 }
 
 // A chunk of every share is copied into scratch, and each rank reduces its own straight into its receive buffer.

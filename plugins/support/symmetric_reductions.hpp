@@ -43,7 +43,6 @@ class SymmetricReductions {
   };
 
   void stage(const collrun_call& call, Step step);
-  void stage_other_slices(const collrun_call& call, Step step);
   void stage_shares(const collrun_call& call, Step step);
   void reduce(const Step& step, std::uint64_t count);
   void pull(const Step& step, const PullKernel& kernel, std::uint64_t bytes);

@@ -27,18 +27,27 @@ struct StagingArea {
 
 /// For each chunk: copies it in, calls `reduce_chunk(element_count)`, and copies the result out. The copies have no
 /// barrier, so the kernel that `reduce_chunk` launches must keep peers out of this rank's scratch before and after it.
+/// Both copies skip the span `left_out(chunk_bytes)`.
 void run_staged(const Queue& queue, const Settings& settings, const Kernel<CopyArgs>& copy, const collrun_call& call,
-                const StagingArea& area, const auto& reduce_chunk) {
+                const StagingArea& area, const auto& reduce_chunk, const auto& left_out) {
   if (area.chunk_bytes == 0) throw Error(COLLRUN_ERROR, "the call's buffers are not among those that create was given");
   const std::uint64_t bytes = call.shape->count * call.shape->element_bytes;
   for (std::uint64_t done = 0; done < bytes; done += area.chunk_bytes) {
     const std::uint64_t chunk = std::min(area.chunk_bytes, bytes - done);
     const Grid grid = settings.grid_for(chunk, 16, chunk);
-    queue.launch(copy, grid, CopyArgs{bytes_at(call.send->local, done), area.input, chunk});
+    const auto move = [&](const std::byte* source, std::byte* target) {
+      queue.launch(copy, grid,
+                   CopyArgs{.source = source, .target = target, .bytes = chunk, .left_out = left_out(chunk)});
+    };
+    move(bytes_at(call.send->local, done), area.input);
     reduce_chunk(chunk / call.shape->element_bytes);
-    if (area.result != nullptr)
-      queue.launch(copy, grid, CopyArgs{area.result, bytes_at(call.receive->local, done), chunk});
+    if (area.result != nullptr) move(area.result, bytes_at(call.receive->local, done));
   }
+}
+
+void run_staged(const Queue& queue, const Settings& settings, const Kernel<CopyArgs>& copy, const collrun_call& call,
+                const StagingArea& area, const auto& reduce_chunk) {
+  run_staged(queue, settings, copy, call, area, reduce_chunk, [](std::uint64_t) { return kernels::Span{}; });
 }
 
 }  // namespace collrun::support
