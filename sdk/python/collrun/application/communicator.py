@@ -156,7 +156,7 @@ class Communicator:
                 self._ops.all_reduce_(x, self.order, self.name, op)
                 return x
             return _traced(self._ops.all_reduce(x, self.order, self.name, op), out)
-        framework = self._frameworks.get(type(x)) or self._framework(x)
+        framework = self._framework(x)
         if out is None:
             out = framework.empty_like(x)
         elif out is not x:
