@@ -85,7 +85,7 @@ FusedNorm::FusedNorm(const Setup& setup, const Settings& settings, const NormLim
   // A round's rows should still be in the cache when they are normed.
   if (round_bytes_ == 0) {
     round_bytes_ =
-        settings.device == Device::cpu ? 256 * kib : std::min(8 * mib, 16 * mib / setup.team.ranks_per_device);
+        settings.device == Device::cpu ? 256 * kib : std::min(8 * mib, cached_bytes(setup.team.ranks_per_device));
   }
   ScratchLayout layout(settings);
   reserve_wires(setup, layout);
@@ -191,8 +191,10 @@ void FusedNorm::launch_two_shot(const Queue& queue, const collrun_call& call) {
   const std::uint64_t rounds = kernels::slice_length(block_rows, most_rows / most_blocks, 1);
   args.round_rows = static_cast<std::uint32_t>(kernels::slice_length(block_rows, rounds, 1));
 
-  // It moves twice the bytes of an allreduce.
-  const int usual = 2 * shape.bytes() >= settings_.wide_from ? wide_threads : narrow_threads;
+  // It moves twice the bytes of an allreduce. With the full residual every rank norms every row, so ranks that share a
+  // GPU outgrow its cache sooner.
+  const std::uint64_t traffic = shape.bytes() * (shape.is_sharded ? 2 : std::max(team_->ranks_per_device / 2, 2));
+  const int usual = traffic >= settings_.wide_from ? wide_threads : narrow_threads;
   const Grid grid{static_cast<int>(std::min(kernels::slice_length(rows, args.round_rows, 1), most_blocks)),
                   norm_threads(owners * args.round_rows * shape.row_pieces(settings_.device),
                                settings_.threads != 0 ? settings_.threads : usual)};
