@@ -40,7 +40,8 @@ class Unfused {
     return support;
   }
 
-  explicit Unfused(const Setup& setup) : allreduce_(setup), norm_(device_named(setup.description.device), setup.team) {}
+  explicit Unfused(const Setup& setup)
+      : allreduce_(setup), norm_(device_named(setup.description.device), setup.team, Overlap::where_it_fits) {}
 
   void launch(const collrun_call& call) {
     norm_.launch(call, [this](const collrun_call& sum) { allreduce_.launch(sum); });

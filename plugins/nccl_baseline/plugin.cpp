@@ -126,7 +126,9 @@ class ThenNorm {
     return support.supported ? Support::yes("allreduce, then a norm") : support;
   }
 
-  explicit ThenNorm(const Setup& setup) : allreduce_(setup), norm_(support::Device::cuda, setup.team) {
+  /// Between NCCL's kernels, a plain launch is 0.5 us quicker than a dependent one.
+  explicit ThenNorm(const Setup& setup)
+      : allreduce_(setup), norm_(support::Device::cuda, setup.team, support::Overlap::never) {
     support::load_kernels(setup);
   }
 

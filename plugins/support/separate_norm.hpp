@@ -1,6 +1,8 @@
 // allreduce_rmsnorm as any allreduce, and then a kernel that adds the residual and norms.
 #pragma once
 
+#include <algorithm>
+
 #include "collrun/support/norm_rows.hpp"
 #include "collrun/support/queue.hpp"
 
@@ -21,7 +23,8 @@ class SeparateNorm {
     return rows.is_8_bit && shape.in_place != 0 ? "in place, an 8-bit output leaves no room for the sum" : "";
   }
 
-  SeparateNorm(Device device, const collrun_team& team) : device_(device), team_(&team) {}
+  SeparateNorm(Device device, const collrun_team& team, Overlap overlap)
+      : device_(device), team_(&team), overlap_(overlap) {}
 
   /// allreduce(call) gets a call whose `receive` is where the sum goes.
   void launch(const collrun_call& call, const auto& allreduce) {
@@ -36,20 +39,27 @@ class SeparateNorm {
   }
 
  private:
-  /// Under dependent launch its blocks wait, so they keep to the rank's share of the SMs.
+  /// Blocks of one tile each keep memory busiest. But under dependent launch blocks wait, so those of a short call keep
+  /// to the rank's share of the SMs.
+  std::uint64_t rows_per_block(const NormShape& shape) const {
+    const std::uint64_t share = kernels::slice_length(shape.rows, resident_blocks(device_, *team_), 1);
+    const bool overlaps = overlap_ == Overlap::where_it_fits && share * shape.row_bytes <= 64 * kib;
+    if (device_ == Device::cpu || overlaps) return share;
+    return std::clamp<std::uint64_t>(16 * kib / shape.row_bytes, 1, share);
+  }
+
   void launch_norm(const NormShape& shape, const collrun_call& call) {
-    const std::uint64_t block_rows = kernels::slice_length(shape.rows, resident_blocks(device_, *team_), 1);
+    const std::uint64_t block_rows = rows_per_block(shape);
     args_.block_rows = static_cast<std::uint32_t>(block_rows);
-    // Wide blocks start later on a shared GPU, which pays only once a block has several tiles.
-    const bool is_short = block_rows * shape.row_bytes <= 64 * kib;
-    const int threads = norm_threads(block_rows * shape.row_pieces(device_), is_short ? narrow_threads : wide_threads);
+    const Grid grid{static_cast<int>(kernels::slice_length(shape.rows, block_rows, 1)),
+                    norm_threads(block_rows * shape.row_pieces(device_), narrow_threads)};
     const auto kernel = with_tag(device_, [&](auto tag) { return add_norm_kernel(tag, call.shape->type); });
-    Queue(device_, *team_, call.stream)
-        .launch(kernel, {static_cast<int>(kernels::slice_length(shape.rows, args_.block_rows, 1)), threads}, args_);
+    Queue(device_, *team_, call.stream, overlap_).launch(kernel, grid, args_);
   }
 
   Device device_;
   const collrun_team* team_;
+  Overlap overlap_;
   kernels::AddNormArgs args_{};
 };
 

@@ -30,6 +30,12 @@ class FakeLaunches(FakeMachine):
                     self.run_on_fake(f"collrun --plugin {plugin} --algo {algorithm} {QUICK} {flags}")
                     self.assertEqual({launch["blocks"] for launch in self.launches("Hardware")}, {blocks})
 
+    def test_the_norm_after_nccl_is_launched_plainly_with_a_block_for_two_rows(self) -> None:
+        shape = "--collective allreduce_rmsnorm -d bfloat16 --hidden 4096 --tokens 512"
+        self.run_on_fake(f"collrun --plugin nccl_baseline --algo default {shape}", nccl="2.32.7", status=7)
+        launches = {(launch["blocks"], launch["dependent"]) for launch in self.launches("AddNorm")}
+        self.assertEqual(launches, {("256", "0")})
+
     def test_the_fused_norm_takes_its_kernels_on_every_gpu(self) -> None:
         """Its verifier runs on the host, so it sees that a fake kernel has done nothing."""
         for flags, kernel, blocks in (

@@ -4,6 +4,7 @@
 #include <collrun/error.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "collrun/support/device.hpp"
@@ -15,10 +16,14 @@
 
 namespace collrun::support {
 
+/// Whether a kernel may start before the one before it ends, through programmatic dependent launch.
+enum class Overlap : std::uint8_t { where_it_fits, never };
+
 /// Where one rank's work goes. Its methods throw collrun::Error.
 class Queue {
  public:
-  Queue(Device device, const collrun_team& team, void* stream) : device_(device), team_(&team), stream_(stream) {}
+  Queue(Device device, const collrun_team& team, void* stream, Overlap overlap = Overlap::where_it_fits)
+      : device_(device), team_(&team), stream_(stream), overlap_(overlap) {}
 
   /// On the CPU it returns when the kernel is done. A GPU ignores `bypass`.
   template <class Args>
@@ -37,6 +42,7 @@ class Queue {
   Device device_;
   const collrun_team* team_;
   void* stream_;
+  Overlap overlap_;
 };
 
 #if COLLRUN_HAS_CUDA
@@ -47,11 +53,12 @@ inline bool two_grids_fit(const void* kernel, const Grid& grid, const collrun_te
   if (team.ranks_per_device == 1) return true;
   if (grid.threads > narrow_threads) return false;
   const int share = resident_blocks(Device::cuda, team);
-  if (2 * grid.blocks * grid.threads <= share * narrow_threads) return true;
+  const std::int64_t blocks = 2 * std::int64_t{grid.blocks};
+  if (blocks * grid.threads <= std::int64_t{share} * narrow_threads) return true;
   int blocks_per_processor = 0;
   check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_processor, kernel, grid.threads, 0),
              "reading a kernel's occupancy");
-  return 2 * grid.blocks <= share * (blocks_per_processor - 1);
+  return blocks <= std::int64_t{share} * (blocks_per_processor - 1);
 }
 
 /// Code that was compiled for a GPU before sm_90 has no such wait, even where it runs on a later one.
@@ -64,7 +71,7 @@ inline bool waits_for_previous_kernel(const void* kernel) {
 inline void Queue::launch_on_cuda(const void* kernel, const Grid& grid, const void* args) const {
   // A plugin's kernels are all compiled for the same GPUs. A graph can capture a dependent launch from CUDA 12.3.
   thread_local const bool can_overlap = CUDART_VERSION >= 12030 && waits_for_previous_kernel(kernel);
-  bool overlaps = can_overlap && two_grids_fit(kernel, grid, *team_);
+  bool overlaps = can_overlap && overlap_ != Overlap::never && two_grids_fit(kernel, grid, *team_);
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attribute.val.programmaticStreamSerializationAllowed = 1;
@@ -90,6 +97,7 @@ inline void Queue::launch_on_cuda(const void* /*kernel*/, const Grid& /*grid*/, 
   // Only a GPU needs these, and clang warns of a private field that nothing uses.
   static_cast<void>(team_);
   static_cast<void>(stream_);
+  static_cast<void>(overlap_);
   throw Error(COLLRUN_ERROR, "this plugin was built without CUDA. Build it again where nvcc is found.");
 }
 
