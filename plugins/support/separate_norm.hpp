@@ -39,20 +39,27 @@ class SeparateNorm {
   }
 
  private:
-  /// Blocks of one tile each keep memory busiest. But under dependent launch blocks wait, so those of a short call keep
-  /// to the rank's share of the SMs.
-  std::uint64_t rows_per_block(const NormShape& shape) const {
+  struct Blocks {
+    std::uint64_t rows;
+    int most_threads;
+  };
+
+  /// Many small blocks keep memory busiest. Two kinds of call keep to the rank's share of the SMs instead: a short one
+  /// under dependent launch, whose blocks wait, and a huge one on a crowded GPU, where small blocks take up to 16%
+  /// longer.
+  [[nodiscard]] Blocks blocks_for(const NormShape& shape) const {
     const std::uint64_t share = kernels::slice_length(shape.rows, resident_blocks(device_, *team_), 1);
     const bool overlaps = overlap_ == Overlap::where_it_fits && share * shape.row_bytes <= 64 * kib;
-    if (device_ == Device::cpu || overlaps) return share;
-    return std::clamp<std::uint64_t>(16 * kib / shape.row_bytes, 1, share);
+    if (device_ == Device::cpu || overlaps) return {share, narrow_threads};
+    if (team_->ranks_per_device > 2 && shape.bytes() >= 32 * mib) return {share, wide_threads};
+    return {std::clamp<std::uint64_t>(16 * kib / shape.row_bytes, 1, share), narrow_threads};
   }
 
   void launch_norm(const NormShape& shape, const collrun_call& call) {
-    const std::uint64_t block_rows = rows_per_block(shape);
-    args_.block_rows = static_cast<std::uint32_t>(block_rows);
-    const Grid grid{static_cast<int>(kernels::slice_length(shape.rows, block_rows, 1)),
-                    norm_threads(block_rows * shape.row_pieces(device_), narrow_threads)};
+    const Blocks blocks = blocks_for(shape);
+    args_.block_rows = static_cast<std::uint32_t>(blocks.rows);
+    const Grid grid{static_cast<int>(kernels::slice_length(shape.rows, blocks.rows, 1)),
+                    norm_threads(blocks.rows * shape.row_pieces(device_), blocks.most_threads)};
     const auto kernel = with_tag(device_, [&](auto tag) { return add_norm_kernel(tag, call.shape->type); });
     Queue(device_, *team_, call.stream, overlap_).launch(kernel, grid, args_);
   }
