@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -26,6 +28,7 @@ REPETITIONS = 9
 HOST_CALLS = 200  # Few enough for the launch queue, so that none waits for the GPU.
 
 Call = Callable[[], object]
+Groups = dict[str, distributed.ProcessGroup]
 
 
 class Clock:
@@ -81,13 +84,36 @@ class Clock:
         return self.median_of_slowest(measure)
 
 
-def times_at(nbytes: int, communicator: collrun.Communicator, clock: Clock) -> dict[str, float]:
-    """All in place on zeros, as PyTorch's backend works, except for its one-shot, which cannot."""
+def backend_groups(device: torch.device) -> Groups:
+    """On a GPU, NCCL with its own block count, with a rank's share of the SMs, and with 8 and 4."""
+    if device.type != "cuda":
+        return {"gloo": distributed.group.WORLD}
+    ranks_per_gpu = math.ceil(int(os.environ["LOCAL_WORLD_SIZE"]) / torch.cuda.device_count())
+    share = min(torch.cuda.get_device_properties(device).multi_processor_count // ranks_per_gpu, 64)
+    most = 1 << (share.bit_length() - 1)  # NCCL's clusters of blocks cannot fill every SM.
+
+    def group(**limits: int) -> distributed.ProcessGroup:
+        options = distributed.ProcessGroupNCCL.Options()
+        for name, blocks in limits.items():
+            setattr(options.config, name, blocks)
+        return distributed.new_group(backend="nccl", pg_options=options)
+
+    return {
+        "NCCL, own blocks": group(max_ctas=most),
+        **{f"NCCL, {blocks} blocks": group(min_ctas=blocks, max_ctas=blocks) for blocks in (most, 8, 4)},
+    }
+
+
+def times_at(nbytes: int, communicator: collrun.Communicator, groups: Groups, clock: Clock) -> dict[str, float]:
+    """All in place on zeros, as PyTorch's backend works, except for its one-shot, which cannot.
+
+    "backend" is the fastest of `groups`.
+    """
     count, device = nbytes // 2, torch.device(communicator.device)
     ordinary = torch.zeros(count, dtype=torch.bfloat16, device=device)
     ours = communicator.empty(count, dtype=torch.bfloat16).zero_()
     calls: dict[str, Call] = {
-        "backend": lambda: distributed.all_reduce(ordinary),
+        **{name: partial(distributed.all_reduce, ordinary, group=group) for name, group in groups.items()},
         "collrun": lambda: communicator.all_reduce(ordinary, out=ordinary),
         "collrun, symmetric": lambda: communicator.all_reduce(ours, out=ours),
     }
@@ -99,7 +125,8 @@ def times_at(nbytes: int, communicator: collrun.Communicator, clock: Clock) -> d
         symm_mem.rendezvous(theirs, group)
         calls["symm_mem one-shot"] = lambda: torch.ops.symm_mem.one_shot_all_reduce_out(theirs, "sum", group, ordinary)
         calls["symm_mem two-shot"] = lambda: torch.ops.symm_mem.two_shot_all_reduce_(theirs, "sum", group)
-    return {name: clock.back_to_back(call, nbytes) for name, call in calls.items()}
+    times = {name: clock.back_to_back(call, nbytes) for name, call in calls.items()}
+    return {"backend": min(times[name] for name in groups), **times}
 
 
 def missed_targets(times: dict[int, dict[str, float]], host_times: dict[str, float]) -> list[str]:
@@ -120,18 +147,19 @@ def main() -> int:
     parser.add_argument("--largest", type=int, default=256 * MIB, help="in bytes")
     parser.add_argument("--json", type=Path, help="also write the figures there")
     flags = parser.parse_args()
+    os.environ.setdefault("NCCL_GRAPH_MIXING_SUPPORT", "0")  # Mixing adds ordering work to every graph.
     device = torch.device("cpu")
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
         torch.cuda.set_device(device)
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    clock = Clock(device)
+    clock, groups = Clock(device), backend_groups(device)
     with collrun.Communicator(device=device, collectives="allreduce") as communicator:
         sizes = [KIB << shift for shift in range(0, 30, 2) if KIB << shift <= flags.largest]
-        times = {nbytes: times_at(nbytes, communicator, clock) for nbytes in sizes}
+        times = {nbytes: times_at(nbytes, communicator, groups, clock) for nbytes in sizes}
         x = torch.zeros(512, dtype=torch.bfloat16, device=device)
         host_times = {
-            "backend": clock.on_host(lambda: distributed.all_reduce(x)),
+            "backend": min(clock.on_host(partial(distributed.all_reduce, x, group=group)) for group in groups.values()),
             "in place": clock.on_host(lambda: communicator.all_reduce(x, out=x)),
             "into a new tensor": clock.on_host(lambda: communicator.all_reduce(x)),
         }
@@ -142,9 +170,9 @@ def main() -> int:
             print(f"{title:>12}: " + "; ".join(f"{name} {one:.2f}" for name, one in row.items()))
         print("".join(f"Missed: {text}\n" for text in missed), end="")
         if flags.json:
-            flags.json.write_text(
-                json.dumps({"torch": torch.__version__, "us": times, "host_us": host_times}, indent=1)
-            )
+            variables = {name: value for name, value in os.environ.items() if name.startswith("NCCL_")}
+            figures = {"torch": torch.__version__, "variables": variables, "us": times, "host_us": host_times}
+            flags.json.write_text(json.dumps(figures, indent=1))
     distributed.destroy_process_group()
     return 1 if missed else 0
 

@@ -102,6 +102,8 @@ def usable_backend(device: str) -> str | None:
 
 def main() -> int:
     flags = parse_flags()
+    # Mixing slows NCCL in graphs. It is not needed here, since no plain call overlaps a replay.
+    os.environ.setdefault("NCCL_GRAPH_MIXING_SUPPORT", "0")
     device, dtype = torch.device("cpu"), getattr(torch, flags.dtype)
     if flags.device == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
