@@ -60,8 +60,16 @@ void ReductionPushes::set_peers(const kernels::Peers& peers) {
 }
 
 Sharing ReductionPushes::sharing_of(Scheme scheme, std::uint64_t bytes) const {
-  return settings_.share(has_two_hops(scheme) ? pushed_slice_bytes(bytes, settings_.ranks) : bytes,
-                         is_flagged(scheme) ? kernels::unit_bytes : 16);
+  const std::uint64_t shared = has_two_hops(scheme) ? pushed_slice_bytes(bytes, settings_.ranks) : bytes;
+  const std::uint64_t lane_bytes = is_flagged(scheme) ? kernels::unit_bytes : 16;
+  Settings settings = settings_;
+  if (scheme == Scheme::sentinel_two_shot && settings.shares_device) {
+    // It is faster on half of the rank's SMs, until a lane would get a second unit.
+    const std::uint64_t on_half =
+        kernels::slice_length(shared, std::max(settings.processors / 2, 1), kernels::line_bytes);
+    settings.least_block_bytes = std::max(settings.least_block_bytes, std::min(on_half, narrow_threads * lane_bytes));
+  }
+  return settings.share(shared, lane_bytes);
 }
 
 const std::uint64_t* ReductionPushes::exchange_scalars(const Queue& queue, const collrun_call& call) {

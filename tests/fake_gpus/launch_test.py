@@ -23,6 +23,13 @@ class FakeLaunches(FakeMachine):
                 dependent = "0"
             self.assertEqual({launch["dependent"] for launch in self.launches("TwoShot")}, {dependent})
 
+    def test_the_sentinel_two_shot_leaves_half_of_a_shared_gpu_until_its_lanes_are_busy(self) -> None:
+        command = "collrun --plugin ar_lsa --algo auto --ranks 4 --memory plain --min-time 0 --set sentinel_limit=1M"
+        for gpus, size, blocks in (1, "128K", "16"), (1, "256K", "16"), (1, "512K", "32"), (4, "256K", "64"):
+            with self.subTest(gpus=gpus, size=size):
+                self.run_on_fake(f"{command} --set sentinel_oneshot_limit=0 --sizes {size}", gpus=gpus)
+                self.assertEqual({launch["blocks"] for launch in self.launches("TwoHops")}, {blocks})
+
     def test_multicast_hardware_gets_few_blocks_unless_more_are_asked_for(self) -> None:
         for plugin, algorithm in ("ar_multimem", "vector"), ("allgather", "multimem"):
             for flags, blocks in ("", "8"), ("--set multicast_blocks=32", "32"):
