@@ -155,11 +155,11 @@ def main() -> int:
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     clock, groups = Clock(device), backend_groups(device)
     with collrun.Communicator(device=device, collectives="allreduce") as communicator:
-        sizes = [KIB << shift for shift in range(0, 30, 2) if KIB << shift <= flags.largest]
+        sizes = [KIB << shift for shift in (*range(10), *range(10, 30, 2)) if KIB << shift <= flags.largest]
         times = {nbytes: times_at(nbytes, communicator, groups, clock) for nbytes in sizes}
         x = torch.zeros(512, dtype=torch.bfloat16, device=device)
         host_times = {
-            "backend": min(clock.on_host(partial(distributed.all_reduce, x, group=group)) for group in groups.values()),
+            "backend": clock.on_host(partial(distributed.all_reduce, x, group=next(iter(groups.values())))),
             "in place": clock.on_host(lambda: communicator.all_reduce(x, out=x)),
             "into a new tensor": clock.on_host(lambda: communicator.all_reduce(x)),
         }
