@@ -160,12 +160,12 @@ void Communicator::launch(const collrun_request& request) {
     } catch (...) {
       if (settings_.is_on_cpu()) {
         std::atomic_ref(device.words().failed).store(1);
-        device.guard(placed.outputs(), nullptr);
+        device.guard(placed.outputs(), nullptr, false);
       }
       throw;
     }
     if (!settings_.is_on_cpu() && (settings_.table.flags & COLLRUN_COMMUNICATOR_UNGUARDED) == 0)
-      device.guard(placed.outputs(), request.stream);
+      device.guard(placed.outputs(), request.stream, capture != 0);
   });
 }
 

@@ -37,7 +37,7 @@ class CpuRank final : public RankDevice {
     std::memcpy(to, from, bytes);
   }
 
-  void guard(const CallOutputs& outputs, void* /*stream*/) override {
+  void guard(const CallOutputs& outputs, void* /*stream*/, bool /*is_captured*/) override {
     if (std::atomic_ref(words_.failed).load() == 0) return;
     for (std::uint32_t output = 0; output < outputs.count; ++output)
       std::memset(outputs.starts[output], 0xff, outputs.bytes[output]);

@@ -36,7 +36,7 @@ class RankDevice {
   virtual void order(void* earlier, void* later) = 0;
   virtual void copy(void* to, const void* from, std::uint64_t bytes, void* stream) = 0;
   /// Queues what sets all bits of the outputs if `failed` is set by then.
-  virtual void guard(const CallOutputs& outputs, void* stream) = 0;
+  virtual void guard(const CallOutputs& outputs, void* stream, bool is_captured) = 0;
   /// Waits for all streams.
   virtual void drain() = 0;
 };

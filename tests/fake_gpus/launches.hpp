@@ -32,6 +32,7 @@ struct KernelNode {
   unsigned blocks;
   unsigned threads;
   bool is_dependent_launch;
+  KernelNode* next = nullptr;
 };
 
 /// A stream, an event or a graph.

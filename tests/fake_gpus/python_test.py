@@ -26,14 +26,23 @@ class PythonOnFakeGpus(FakeMachine):
         self.run_python("check --ranks 2 --trial memory-order", gpus=1, twins=1, status=7)
         self.assertIn("st.global.u32", self.saved()["trials"][0]["message"])
 
-    def test_an_application_gets_multicast_a_guard_after_each_call_and_its_streams_in_order(self) -> None:
+    def run_application(self) -> None:
         log = self.folder / "log"
         variables = [f"LD_LIBRARY_PATH={ROOT}/driver", f"FAKE_LOG={log}", f"PYTHONPATH={ROOT}/share/collrun/python"]
         self.assert_ends(self.execute(["env", *variables, sys.executable, "-B", str(SOURCES / "application.py")]), 0)
         self.lines = log.read_text().splitlines()
         self.assertEqual([line for line in self.lines if line.startswith("violation")], [])
+
+    def test_a_guard_admits_only_the_next_call_early_and_no_edge_passes_a_guard(self) -> None:
+        self.run_application()
+        self.assertEqual(len(self.events("node_changed")), 4)
+        self.assertNotIn("applications_kernel", self.values("node_changed", "next"))
+        self.assertEqual([edge["over"] for edge in self.events("edge")], ["1"] * 4)
+
+    def test_an_application_gets_multicast_a_guard_after_each_call_and_its_streams_in_order(self) -> None:
+        self.run_application()
         self.assert_ran_in_hardware("1234")
-        self.assertEqual(len(self.launches("guard_outputs")), 4 * 4)
+        self.assertEqual(len(self.launches("guard_outputs")), 4 * 6)
         self.assertEqual(len(self.events("stream_wait")), 4)
         self.assertEqual(self.values("context", "gpu"), set("1234"))
         self.assertEqual(len(self.events("handle_opened")), len(self.events("handle_released")))

@@ -78,6 +78,7 @@ cudaError_t log_launch(const void* handle, dim3 grid, dim3 block, void** argumen
   const std::string& name = kernel.name;
   if (OnGpu* graph = stream != nullptr ? reinterpret_cast<OnGpu*>(stream)->captured_in : nullptr) {
     graph->nodes.push_back({&kernel, grid.x, block.x, is_dependent});
+    if (graph->nodes.size() > 1) graph->nodes.end()[-2].next = &graph->nodes.back();
   } else if (name.find("move_words") != std::string::npos) {
     move_words(arguments);
   } else if (name.find("runner") == std::string::npos) {
@@ -279,6 +280,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 #if CUDART_VERSION < 13000
 #define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
 #define cudaGraphAddDependencies cudaGraphAddDependencies_v2
+#define cudaGraphNodeGetDependentNodes cudaGraphNodeGetDependentNodes_v2
 #endif
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                                      cudaGraph_t* graph, const cudaGraphNode_t** nodes, const cudaGraphEdgeData**,
@@ -306,6 +308,22 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* f
   require(place_of(*from) + 1 < place_of(*to) && place_of(*to) < std::ssize(nodes),
           "an edge is new, and leads forward within its graph");
   log("edge", fmt::format("over={} programmatic={}", place_of(*to) - place_of(*from) - 1, edge->type));
+  return cudaSuccess;
+}
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges,
+                                           size_t* count) {
+  KernelNode* const next = reinterpret_cast<KernelNode*>(node)->next;
+  *count = next != nullptr ? 1 : 0;
+  nodes[0] = reinterpret_cast<cudaGraphNode_t>(next);
+  edges[0] = {};
+  if (next != nullptr && next->is_dependent_launch) edges[0].type = cudaGraphDependencyTypeProgrammatic;
+  return cudaSuccess;
+}
+cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t handle, const cudaKernelNodeParams* parameters) {
+  const KernelNode& node = *reinterpret_cast<KernelNode*>(handle);
+  require(node.kernel == &registered_kernels().at(parameters->func) && node.threads == parameters->blockDim.x,
+          "a node keeps its kernel and its threads");
+  log("node_changed", fmt::format("next={}", node.next != nullptr ? node.next->kernel->name : "none"));
   return cudaSuccess;
 }
 #endif

@@ -30,13 +30,13 @@ def graphs_and_streams(me):
         x, side = torch.zeros(100_000, device="cuda"), torch.cuda.Stream()
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
-            y = communicator.all_reduce(communicator.all_reduce(x))
+            y = communicator.all_reduce(communicator.all_reduce(communicator.all_reduce(x)) + 1)
             with raises(ValueError, "during a capture"):
                 communicator.empty(4, dtype=torch.float32)
         for step in range(1, 20):
             x.fill_(step)
             graph.replay()
-            assert (y == step * me.size**2).all()
+            assert (y == step * me.size**3 + me.size).all()
         torch.cuda.synchronize()
         for _ in range(50):
             if me.rank == 0:
@@ -77,16 +77,17 @@ def one_dies_during_replays(me):
     communicator = me.communicator(device="cuda:0")
     x, graph = torch.ones(4096, device="cuda"), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        y = communicator.all_reduce(x)
+        first = communicator.all_reduce(x)
+        second = communicator.all_reduce(x)
     graph.replay()
-    assert (y == me.size).all()
+    assert (first == me.size).all() and (second == me.size).all()
     me.all_gather(b"")
     if me.rank == 1:
         time.sleep(0.5)
         os.kill(os.getpid(), signal.SIGKILL)
     for _ in range(3):
         graph.replay()
-        assert y.isnan().all()
+        assert first.isnan().all() and second.isnan().all()
     with raises(collrun.PeerError, "rank 1 has died"):
         communicator.synchronize()
 

@@ -1,4 +1,4 @@
-#include "communicator/cuda/guard_kernel.hpp"
+#include "communicator/cuda/guard.hpp"
 #include "communicator/rank_device.hpp"
 #include "peer_group/cuda/gpu_facts.hpp"
 #include "peer_group/cuda/group_memory.hpp"
@@ -35,13 +35,10 @@ class CudaRank final : public RankDevice {
     check_cuda(cudaHostAlloc(&memory, allocation_alignment, cudaHostAllocMapped | cudaHostAllocPortable),
                "allocating mapped memory");
     words_.reset(new (memory) StopWords);
-    check_cuda(cudaMalloc(&memory, sizeof(GuardState)), "allocating memory");
-    guard_state_.reset(memory);
-    zero(memory, sizeof(GuardState));
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, guard_kernel()), "loading a kernel");
-    // Code for an older GPU has no wait for the kernel before. A graph can capture a dependent launch from CUDA 12.3.
-    guard_overlaps_ = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
+    check_cuda(cudaMalloc(&memory, sizeof(std::uint64_t)), "allocating memory");
+    guard_word_.reset(static_cast<std::uint64_t*>(memory));
+    zero(memory, sizeof(std::uint64_t));
+    guard_ = std::make_unique<Guard>(guard_word_.get(), *words_);
   }
 
   [[nodiscard]] DeviceFacts facts() const override { return facts_; }
@@ -81,18 +78,8 @@ class CudaRank final : public RankDevice {
                "copying a buffer");
   }
 
-  void guard(const CallOutputs& outputs, void* stream) override {
-    cudaLaunchAttribute overlap{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{.gridDim = 1,
-                                    .blockDim = 128,
-                                    .stream = static_cast<cudaStream_t>(stream),
-                                    .attrs = &overlap,
-                                    .numAttrs = guard_overlaps_ ? 1U : 0U};
-    void* state = guard_state_.get();
-    StopWords* stop_words = words_.get();
-    void* parameters[] = {&state, &stop_words, const_cast<CallOutputs*>(&outputs)};
-    check_cuda(cudaLaunchKernelExC(&config, guard_kernel(), parameters), "launching the guard");
+  void guard(const CallOutputs& outputs, void* stream, bool is_captured) override {
+    guard_->launch(outputs, static_cast<cudaStream_t>(stream), is_captured);
   }
 
   void drain() override { check_cuda(cudaDeviceSynchronize(), "waiting for the GPU"); }
@@ -106,11 +93,11 @@ class CudaRank final : public RankDevice {
   int index_;
   std::size_t rank_ = 0;
   DeviceFacts facts_;
-  bool guard_overlaps_ = false;
   CudaStream stream_;
   CudaEvent event_;
   Owned<StopWords*, cudaFreeHost> words_;
-  Owned<void*, cudaFree> guard_state_;
+  Owned<std::uint64_t*, cudaFree> guard_word_;
+  std::unique_ptr<Guard> guard_;
   std::unique_ptr<GroupMemory> memory_;
 };
 

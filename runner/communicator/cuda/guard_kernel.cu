@@ -5,25 +5,25 @@
 namespace collrun::runner {
 namespace {
 
-__global__ void guard_outputs(volatile GuardState* state, const volatile StopWords* words,
-                              const __grid_constant__ CallOutputs outputs) {
+__global__ void guard_outputs(const __grid_constant__ GuardArgs args) {
+  volatile std::uint64_t& found_clear_at = *args.found_clear_at;
+  // Loaded while the call still runs. An older value only ends the trust sooner.
+  const std::uint64_t trusted_from = found_clear_at;
 #if __CUDA_ARCH__ >= 900
+  if (args.admits_next_at_once) asm volatile("griddepcontrol.launch_dependents;");
   asm volatile("griddepcontrol.wait;" ::: "memory");
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
-  std::uint32_t failed = 0;
-  if (threadIdx.x == 0) {
-    const std::uint64_t now = gpu_nanoseconds();
-    failed = state->failed;
-    if (now - state->read_at > longest_trust_nanoseconds) {
-      state->failed = failed = words->failed;
-      state->read_at = now;
-    }
+  const std::uint64_t now = gpu_nanoseconds();
+  bool has_failed = false;
+  if (threadIdx.x == 0 && now - trusted_from > longest_trust_nanoseconds) {
+    has_failed = static_cast<const volatile StopWords*>(args.words)->failed != 0;
+    if (!has_failed) found_clear_at = now;
   }
-  if (__syncthreads_or(static_cast<int>(failed)) == 0) return;
-  for (std::uint32_t output = 0; output < outputs.count; ++output) {
-    auto* const bytes = static_cast<unsigned char*>(outputs.starts[output]);
-    for (std::uint64_t at = threadIdx.x; at < outputs.bytes[output]; at += blockDim.x) bytes[at] = 0xff;
+  if (__any_sync(~0U, has_failed) == 0) return;
+  for (std::uint32_t output = 0; output < args.outputs.count; ++output) {
+    auto* const bytes = static_cast<unsigned char*>(args.outputs.starts[output]);
+    for (std::uint64_t at = threadIdx.x; at < args.outputs.bytes[output]; at += guard_threads) bytes[at] = 0xff;
   }
 }
 

@@ -1,4 +1,4 @@
-"""Four processes on the GPUs 1 to 4, each of which makes four calls through libcollrun.so."""
+"""Four processes on the GPUs 1 to 4, each of which makes three calls through libcollrun.so and captures three."""
 
 import ctypes
 import multiprocessing
@@ -8,6 +8,16 @@ from collrun.application.requests import COLLECTIVES
 
 RANKS = 4
 COUNT = 4 << 20
+
+
+class Dim3(ctypes.Structure):
+    _fields_ = (("sizes", ctypes.c_uint * 3),)
+
+
+def launch_own_kernel(cuda, stream):
+    name, one = ctypes.create_string_buffer(b"applications_kernel"), Dim3((1, 1, 1))
+    cuda["__cudaRegisterFunction"](None, name, None, name)
+    cuda.cudaLaunchKernel(name, one, one, None, ctypes.c_size_t(0), stream)
 
 
 def live(rank, meeting, parts):
@@ -58,6 +68,9 @@ def live(rank, meeting, parts):
     for stream in first, first, second:
         all_reduce(stream)
     cuda.cudaStreamBeginCapture(second, 0)
+    all_reduce(second)
+    all_reduce(second)
+    launch_own_kernel(cuda, second)
     all_reduce(second)
     assert refuses("during a capture", lambda: handle.call("free", memory, second))
     assert refuses("is being captured", lambda: all_reduce(first))
