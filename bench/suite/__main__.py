@@ -54,7 +54,7 @@ def parse_arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--smoke", action="store_true", help="run a sample of each part, and forecast its duration")
     mode("--judge", metavar="MACHINE", help="run nothing, and judge the saved results of h100, h100x8 or the like")
-    mode("--readme", action="store_true", help="run nothing, and redo the tables and plots of bench/README.md")
+    mode("--readme", action="store_true", help="run nothing, and redo the tables and plots of the READMEs")
     arguments = parser.parse_intermixed_args()
     for name in set(arguments.parts) - {*PARTS, "gpu"}:
         parser.error(f"there is no part '{name}'")

@@ -1,4 +1,4 @@
-"""Rewrites what lies between `<!-- generated: NAME -->` and `<!-- end -->` in the manual, and its plots."""
+"""Rewrites what lies between `<!-- generated: NAME -->` and `<!-- end -->` in the manuals, and the plots."""
 
 import re
 import subprocess
@@ -17,6 +17,7 @@ from targets import COLLECTIVES, all_targets, plain_call
 from verdicts import Status, Verdict
 
 SHOWN_SIZES = (8, KIB, 16 * KIB, 128 * KIB, MIB, 16 * MIB, 256 * MIB, GIB)
+HEADLINE_SIZES = (KIB, 16 * KIB, 128 * KIB, MIB, 256 * MIB)
 SHOWN_TOKENS = (1, 8, 64, 256, 1024, 4096)
 
 
@@ -74,6 +75,18 @@ def modes_table(shared: Results) -> str:
     return table(f"collective | calls | {sizes}", "ll" + "r" * (len(SHOWN_SIZES) - 2), rows)
 
 
+def headline_table(shared: Results) -> str:
+    rows = []
+    for mode, name in {"_between": "with a kernel between, as in a model", "": "back to back"}.items():
+        races = [shared.race(plain_call("allreduce", RANKS, size), mode) for size in HEADLINE_SIZES]
+        cells = (
+            f"{microseconds(race.ours)} / {microseconds(race.nccl)} (**{race.speed_up:.2f}x**)" if race else ""
+            for race in races
+        )
+        rows.append([name, *cells])
+    return table(" | ".join(["calls", *map(size_text, HEADLINE_SIZES)]), "l" + "r" * len(HEADLINE_SIZES), rows)
+
+
 def norm_table(shared: Results) -> str:
     rows = []
     for hidden, tokens in product(NORM_HIDDEN, SHOWN_TOKENS):
@@ -108,7 +121,16 @@ def machine_in(folder: Path, apart: bool) -> Results:
     return Results(folder, min(fitting, key=lambda name: (not name.startswith("h100"), name), default="none"))
 
 
+def rewrite(page: Path, sections: dict[str, str]) -> None:
+    def section(match: re.Match[str]) -> str:
+        return f"{match[1]}\n\n{sections[match[2]]}\n\n<!-- end -->" if match[2] in sections else match[0]
+
+    text = page.read_text(encoding="utf-8")
+    page.write_text(re.sub(r"(?s)(<!-- generated: (\S+) -->).*?<!-- end -->", section, text), encoding="utf-8")
+
+
 def update_readme(bench: Path, folder: Path, link_model: Path) -> None:
+    """bench/README.md, and the headline table of the README above it."""
     shared, apart = machine_in(folder, False), machine_in(folder, True)
     if not shared.runs and not apart.runs:
         raise SuiteError(f"{folder} has no runs against NCCL. Run the suite first.")
@@ -132,10 +154,5 @@ def update_readme(bench: Path, folder: Path, link_model: Path) -> None:
         sections["link-model"] = subprocess.check_output([link_model], text=True).strip()
     else:
         print(f"{link_model} is not built, so the link model's tables stay as they are.")
-
-    def section(match: re.Match[str]) -> str:
-        return f"{match[1]}\n\n{sections[match[2]]}\n\n<!-- end -->" if match[2] in sections else match[0]
-
-    readme = bench / "README.md"
-    text = readme.read_text(encoding="utf-8")
-    readme.write_text(re.sub(r"(?s)(<!-- generated: (\S+) -->).*?<!-- end -->", section, text), encoding="utf-8")
+    rewrite(bench / "README.md", sections)
+    rewrite(bench.parent / "README.md", {"headline": headline_table(shared)})

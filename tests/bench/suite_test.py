@@ -249,15 +249,18 @@ class Files(unittest.TestCase):
         self.assertEqual(suite("nccl-5").returncode, 6)
 
     def test_results_from_eight_gpus_fill_their_column(self) -> None:
-        shutil.copy(BENCH / "README.md", self.folder)
+        (bench := self.folder / "bench").mkdir()
+        shutil.copy(BENCH / "README.md", bench)
+        shutil.copy(BENCH.parent / "README.md", self.folder)
         self.write_race("h100", 7)
         self.write_race("h100x8", 10)
-        update_readme(self.folder, self.folder, NOWHERE)
-        text = (self.folder / "README.md").read_text()
+        update_readme(bench, self.folder, NOWHERE)
+        text = (bench / "README.md").read_text()
         self.assertIn("| allreduce | 1 MiB | 7.00 | 14.0 | 50.0 | 2.00x |  | 10.0 (1.40x) |", text)
         self.assertIn("| allreduce | a kernel between |  |  |  | 7.00 (2.00x) |", text)
         self.assertIn("| 1.40x, **missed** |", text)
-        self.assertTrue(ElementTree.parse(self.folder / "eight_gpus.svg").findall("{*}g/{*}polyline"))
+        self.assertTrue(ElementTree.parse(bench / "eight_gpus.svg").findall("{*}g/{*}polyline"))
+        self.assertIn("| back to back |  |  |  | 7.00 / 14.0 (**2.00x**) |  |", (self.folder / "README.md").read_text())
 
     def test_a_run_that_is_cut_off_keeps_its_rows_and_meets_no_target(self) -> None:
         context = {"device": "cuda", "device_name": "H100", "ranks_per_device": "8", "processors_per_device": "132"}
