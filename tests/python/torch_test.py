@@ -1,9 +1,11 @@
 """collrun.Communicator on PyTorch's tensors, against gloo. Each function here is the life of one rank."""
 
+import json
+import runpy
 import sys
 
 from ranks import raises
-from user import EXAMPLES, UserTest, manual_example, needs
+from user import EXAMPLES, HERE, UserTest, manual_example, needs
 
 import collrun
 
@@ -167,3 +169,33 @@ class TorchCommunicator(UserTest):
     def test_the_manuals_program_runs(self):
         program = manual_example("communicator.md", "use.py") + "print('shapes', *y.shape, *residual.shape)"
         self.assertIn("shapes 8 4096 8 4096", torchrun(self, "--redirects=1:1", self.write("use.py", program)))
+
+
+@needs("torch")
+class Benchmark(UserTest):
+    program = HERE.parents[1] / "bench/from_python.py"
+
+    def test_it_times_every_power_of_two_beside_gloo(self):
+        self.environment["CUDA_VISIBLE_DEVICES"] = ""
+        torchrun(self, self.program, "--largest", 4096, "--json", "times.json")
+        times = json.loads((self.folder / "times.json").read_text())["us"]
+        self.assertEqual(list(times), ["1024", "2048", "4096"])
+        for row in times.values():
+            self.assertEqual(row["backend"], row["gloo"])
+            self.assertGreater(min(row["gloo"], row["collrun"], row["collrun, symmetric"]), 0)
+
+    def test_each_target_is_missed_just_past_its_limit(self):
+        missed_targets = runpy.run_path(str(self.program))["missed_targets"]
+
+        def missed(small=8, large=100, symm_mem=3.01, host=9.9):
+            times = {
+                1 << 20: {"backend": small, "collrun": 4, "collrun, symmetric": 3, "symm_mem two-shot": symm_mem},
+                4 << 20: {"backend": large, "collrun": 100, "collrun, symmetric": 50},
+            }
+            return missed_targets(times, {"backend": 30, "in place": host})
+
+        self.assertEqual(missed(), [])
+        self.assertEqual(missed(small=7.96), ["1048576 bytes: 1.99x the backend"])
+        self.assertEqual(missed(large=99), ["4194304 bytes: 0.99x the backend"])
+        self.assertEqual(missed(symm_mem=3), ["1048576 bytes: no faster than PyTorch's symmetric memory"])
+        self.assertEqual(missed(host=10), ["the host's cost, in place: 10.0 us"])
