@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The oldest and the newest of everything that collrun builds with, and NVSHMEM. Each goes into build-NAME-tools.
+# The oldest and the newest of everything that collrun builds with, CUDA 12.8, and NVSHMEM. Each goes into build-NAME-tools.
 
 other_toolchain=(--log-level=NOTICE -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_UNITY_BUILD=ON -DCOLLRUN_SHORT_TYPE_LIST=ON
   -DCMAKE_CUDA_ARCHITECTURES=90 -DCOLLRUN_CUDA=ON -DCOLLRUN_NCCL=ON -DCOLLRUN_MPI=ON -DMPI_EXECUTABLE_SUFFIX=.mpich)
@@ -16,6 +16,16 @@ configure_oldest() {
   CC=gcc-11 CXX=g++-11 LDFLAGS="-L$tools/lib -Wl,-rpath,$tools/lib" \
     cmake --preset default -B build-oldest "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_PREFIX_PATH="$tools" -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc"
+}
+
+# CUDA 12.3 to 12.9 have graph calls of their own, which neither the oldest nor the newest compiles. NCCL 2.27 has windows
+# but no device API.
+configure_middle() {
+  local tools=$PWD/build-middle-tools
+  create_conda_environment "$tools" cuda-version=12.8 "${cuda_packages[@]}"
+  [[ -d $tools/nvidia/nccl ]] || python3 -m pip install --quiet --no-deps --target "$tools" nvidia-nccl-cu12==2.27.5
+  cmake --preset default -B build-middle "${other_toolchain[@]}" -DCMAKE_BUILD_TYPE=None \
+    -DNCCL_ROOT="$tools/nvidia/nccl" -DCMAKE_CUDA_COMPILER="$tools/bin/nvcc"
 }
 
 # NVIDIA's wheel of NVSHMEM, for the CUDA that is installed.

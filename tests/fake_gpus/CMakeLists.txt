@@ -41,8 +41,8 @@ endfunction()
 add_executable(collrun_on_fake_gpus $<TARGET_OBJECTS:collrun>)
 collrun_link_to_fake_gpus(collrun_on_fake_gpus collrun)
 file(CREATE_LINK "${PROJECT_BINARY_DIR}/libexec" "${root}/libexec" SYMBOLIC)
-# The fake runtime has only the newest form of some calls that libcollrun.so makes.
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+# libcollrun.so reads captures, which the fake runtime allows from CUDA 12.3.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.3)
   foreach(library collrun_program collrun_library)
     add_library(${library}_on_fake_gpus MODULE $<TARGET_OBJECTS:${library}>)
     collrun_link_to_fake_gpus(${library}_on_fake_gpus ${library})

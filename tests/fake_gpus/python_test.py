@@ -9,7 +9,7 @@ from fake_machine import ROOT, FakeMachine
 SOURCES = Path(__file__).parent / "python"
 
 
-@unittest.skipUnless((ROOT / "lib/libcollrun.so").exists(), "needs CUDA 13")
+@unittest.skipUnless((ROOT / "lib/libcollrun.so").exists(), "needs CUDA 12.3")
 class PythonOnFakeGpus(FakeMachine):
     def run_python(self, command: str, **settings: object) -> str:
         launcher = ["env", f"COLLRUN_PYTHON={sys.executable}", "PYTHONDONTWRITEBYTECODE=1"]

@@ -276,8 +276,18 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   *graph = reinterpret_cast<cudaGraph_t>(std::exchange(reinterpret_cast<OnGpu*>(stream)->captured_in, nullptr));
   return cudaSuccess;
 }
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  const bool is_captured = stream != nullptr && reinterpret_cast<OnGpu*>(stream)->captured_in != nullptr;
+  *status = is_captured ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
 #if CUDART_VERSION >= 12030
 #if CUDART_VERSION < 13000
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                     cudaGraph_t* graph, const cudaGraphNode_t** nodes, size_t* count) {
+  return cudaStreamGetCaptureInfo_v3(stream, status, id, graph, nodes, nullptr, count);
+}
+#undef cudaStreamGetCaptureInfo
 #define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
 #define cudaGraphAddDependencies cudaGraphAddDependencies_v2
 #define cudaGraphNodeGetDependentNodes cudaGraphNodeGetDependentNodes_v2
@@ -286,9 +296,9 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatu
                                      cudaGraph_t* graph, const cudaGraphNode_t** nodes, const cudaGraphEdgeData**,
                                      size_t* count) {
   thread_local cudaGraphNode_t last = nullptr;
-  OnGpu* const captured = stream != nullptr ? reinterpret_cast<OnGpu*>(stream)->captured_in : nullptr;
-  *status = captured != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
-  if (captured == nullptr) return cudaSuccess;
+  cudaStreamIsCapturing(stream, status);
+  if (*status == cudaStreamCaptureStatusNone) return cudaSuccess;
+  OnGpu* const captured = reinterpret_cast<OnGpu*>(stream)->captured_in;
   *id = captured->number;
   if (graph == nullptr) return cudaSuccess;
   *graph = reinterpret_cast<cudaGraph_t>(captured);

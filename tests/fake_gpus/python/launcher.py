@@ -44,8 +44,8 @@ class Launcher:
             assert (
                 tuple((ctypes.c_uint64 * call.ranks).from_address(buffer.peer_table.address)) == buffer.peer_addresses
             )
-        status, unread = ctypes.c_int(), [ctypes.byref(ctypes.c_uint64()) for _ in range(5)]
-        cuda.cudaStreamGetCaptureInfo(ctypes.c_void_p(call.stream), ctypes.byref(status), *unread)
+        status = ctypes.c_int()
+        cuda.cudaStreamIsCapturing(ctypes.c_void_p(call.stream), ctypes.byref(status))
         assert call.count in self.loaded or status.value != 0, "the first launch of a size was a real one"
         self.loaded.add(call.count)
         cuda.cudaLaunchKernel(
