@@ -12,6 +12,9 @@ constexpr collrun_option ll_limit_option =
 constexpr collrun_option pull_oneshot_limit_option =
     limit_option("pull_oneshot_limit", "the largest share for the pull with the shortest path", "0,64K,256K,1M");
 
+/// On a CPU, the pull takes longer for a share of less than a cache line than for a whole line.
+constexpr std::uint64_t cpu_ll_limit = kernels::cpu_line_bytes - 1;
+
 Path flagged_path() {
   return path_of("flagged words to each owner", Scheme::flagged_one_shot,
                  [](auto tag, const Reduction& reduction) { return flagged_reduce_scatter_kernel(tag, reduction); });
@@ -43,7 +46,7 @@ PathsBySize automatic(const Settings& settings, const Options& options) {
   const auto pulled = [&](std::uint64_t limit) {
     return limit_or(options, pull_oneshot_limit_option.name, on_gpu ? limit : 0);
   };
-  return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? limits.flagged_share : 16)},
+  return {{flagged_path(), limit_or(options, ll_limit_option.name, on_gpu ? limits.flagged_share : cpu_ll_limit)},
           {pull_one_shot_path(), pulled(limits.pulled_share), true},
           {unrolled_pull_path(), pulled(limits.unrolled_pulled_share), true},
           {pull_path()}};
