@@ -112,7 +112,8 @@ def measure(arguments: argparse.Namespace, folder: Path, scratch: Path) -> int:
         else:
             execution.run_part(name)
     complete &= not execution.is_over()
-    verdict = 0 if arguments.smoke else judge(Results(folder if machine.has_gpu else scratch, machine.name), parts)
+    # These targets are all the GPU's. The cpu part has printed its own.
+    verdict = judge(Results(folder, machine.name), parts) if machine.has_gpu and not arguments.smoke else 0
     return execution.failure_code or max(verdict, TOO_SLOW * execution.missed, NOT_MEASURED * (not complete))
 
 

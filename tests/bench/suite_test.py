@@ -262,6 +262,10 @@ class Files(unittest.TestCase):
         self.assertTrue(ElementTree.parse(bench / "eight_gpus.svg").findall("{*}g/{*}polyline"))
         self.assertIn("| back to back |  |  |  | 7.00 / 14.0 (**2.00x**) |  |", (self.folder / "README.md").read_text())
 
+    def test_without_a_gpu_no_gpu_target_is_listed(self) -> None:
+        done = suite("types", "--collrun", COLLRUN, "--results", self.folder, CUDA_VISIBLE_DEVICES="")
+        self.assertEqual((done.returncode, done.stdout), (5, "== types needs a GPU\n"), done.stderr)
+
     def test_a_run_that_is_cut_off_keeps_its_rows_and_meets_no_target(self) -> None:
         context = {"device": "cuda", "device_name": "H100", "ranks_per_device": "8", "processors_per_device": "132"}
         (stand_in := self.folder / "collrun").write_text(
