@@ -13,3 +13,6 @@ file(GLOB modules CONFIGURE_DEPENDS *_test.py)
 collrun_add_python_tests(MODULES ${modules} LABEL python
                          ENVIRONMENT ${nccl} "COLLRUN_BUILD_DIR=set:${PROJECT_BINARY_DIR}"
                                      "PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/share/collrun/python")
+
+# It reads the whole GPU's free memory, which any other test on that GPU changes.
+set_tests_properties(GpuCommunicator.100000_calls_of_mixed_sizes_leak_nothing PROPERTIES RUN_SERIAL ON)
